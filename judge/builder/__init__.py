@@ -1,0 +1,1 @@
+"""Compiles the extensions that entries ask for, and caches them."""

@@ -1,0 +1,79 @@
+"""Finds the first real error in a build's output, and its place in the entry's files."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from judge.common.text import shortened
+from judge.protocol.builds import ROOT, BuildSpec
+from judge.workspace.sources import Sources
+
+# g++ and clang write `file:12:5: error: ...`, and nvcc writes `file(12): error: ...`.
+_PLACE = re.compile(r"(?:In file included from |\s+from )?(/[^:(]+)(?::(\d+)[:,]|\((\d+)\):)")
+_ERROR = re.compile(r"\b(?:fatal |catastrophic )?error(?: #[\w-]+)?\s*: (.+)")
+_INSTANTIATED_AT = re.compile(r"at line (\d+) of (/\S+)")
+_UNPLACED = re.compile(r"\b(?:fatal|error)\s*:|undefined reference|multiple definition|cannot find|: not found")
+_NINJA = re.compile(r"(?:Error building extension '\w+': )?(?:\[\d+/\d+\] |FAILED: |ninja: |/\S+ .*(?: -c | -o ))")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    text: str
+    in_own_source: bool
+
+
+def diagnose(output: str, spec: BuildSpec, author: Sources) -> Diagnosis:
+    """`output` must name the spec's files by their paths under ROOT."""
+    lines = [line for line in output.splitlines() if not _NINJA.match(line)]
+    for number, line in enumerate(lines):
+        place, error = _PLACE.match(line), _ERROR.search(line)
+        if place and error:
+            cause = shortened(error[1].strip(), 600)
+            own = _own_place(line, spec) or _cause_of_header_error(lines, number, spec)
+            if own is None:
+                return Diagnosis(f"{place[1]}:{place[2] or place[3]}: {cause}", in_own_source=False)
+            return Diagnosis(_located(cause, *own, spec, author), in_own_source=True)
+    telling = next((line for line in lines if _UNPLACED.search(line)), " ".join(lines[-3:]) or "no output")
+    return Diagnosis(shortened(telling.strip().replace(f"{ROOT}/", ""), 600), in_own_source=False)
+
+
+def _own_place(line: str, spec: BuildSpec) -> tuple[str, int] | None:
+    if (place := _PLACE.match(line)) and place[1] in spec.files:
+        return place[1], int(place[2] or place[3])
+    if (place := _INSTANTIATED_AT.search(line)) and place[2] in spec.files:
+        return place[2], int(place[1])
+    return None
+
+
+def _cause_of_header_error(lines: list[str], number: int, spec: BuildSpec) -> tuple[str, int] | None:
+    """The entry's line that instantiated a failing template. g++ names it before the error, nvcc after."""
+    before = [line for line in reversed(lines[:number]) if "required from here" in line]
+    after = [line for line in lines[number : number + 40] if _INSTANTIATED_AT.search(line)]
+    return next(filter(None, (_own_place(line, spec) for line in before + after)), None)
+
+
+def _located(cause: str, file: str, number: int, spec: BuildSpec, author: Sources) -> str:
+    compiled = spec.files[file].split("\n")
+    number = max(1, min(number, len(compiled)))
+    place = _place_in_sources(compiled, number - 1, author) or f"{PurePath(file).name}:{number}"
+    return f"{place}: {cause}\n    {shortened(compiled[number - 1].strip(), 200)}"
+
+
+def _place_in_sources(compiled: list[str], index: int, author: Sources) -> str | None:
+    """Source is often pasted into a Python string, so find the line by its text and its neighbours'."""
+    wanted = list(map(_skeleton, compiled))
+    best: tuple[int, str | None] = (0, None)
+    for name, content in author.files.items():
+        written = list(map(_skeleton, content.decode(errors="replace").split("\n")))
+        for at, line in enumerate(written):
+            if wanted[index] and wanted[index] in line:
+                near = range(-min(8, at, index), min(8, len(written) - at, len(wanted) - index))
+                score = 1 + sum(written[at + step] == wanted[index + step] for step in near)
+                if score > best[0]:
+                    best = (score, f"{author.shown(name)}:{at + 1}")
+    return best[1]
+
+
+def _skeleton(line: str) -> str:
+    """What survives being quoted in an f-string."""
+    return re.sub(r"([{}])\1+", r"\1", re.sub(r"[\s\\]", "", line))

@@ -1,0 +1,65 @@
+"""One build with everything decided, and its cache key."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+
+from judge.builder.toolchain import Toolchain, cuda_home, require_toolchain
+from judge.common.codec import encode
+from judge.protocol.builds import ROOT, BuildSpec, Options
+from judge.workspace.includes import included_files
+
+_KEY_VERSION = 1
+_COMPILER_VARIABLES = ("CC", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: BuildSpec
+    toolchain: Toolchain
+
+    def key(self) -> str:
+        surroundings = [_KEY_VERSION, sys.version, torch.__version__, torch.version.git_version]
+        variables = [os.environ.get(name) for name in _COMPILER_VARIABLES]
+        parts = [surroundings, variables, encode(self), self._outside_headers(), self._outside_files()]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    def _outside_headers(self) -> dict[str, str]:
+        """Included files that are neither the entry's, which the spec holds, nor the toolchain's."""
+        versioned = [Path(torch.__file__).parent, *([cuda_home(self.toolchain.nvcc)] if self.toolchain.nvcc else [])]
+        search = [
+            folder
+            for folder in self.spec.options.search_folders()
+            if not folder.is_relative_to(ROOT) and not any(folder.resolve().is_relative_to(v) for v in versioned)
+        ]
+        headers = included_files("\n".join(self.spec.files.values()), None, search)
+        return {str(path): text for path, text in headers.items()}
+
+    def _outside_files(self) -> dict[str, tuple[int, int]]:
+        """Files that flags name, such as libraries, by size and date."""
+        words = " ".join(self.spec.options.flags())
+        paths = [path for path in re.findall(r"/[^\s,'\"\0]+", words) if os.path.isfile(path)]
+        return {path: (os.stat(path).st_size, os.stat(path).st_mtime_ns) for path in paths}
+
+    def write_files(self, root: Path) -> Options:
+        """Lays the spec's files out under `root`, and returns the options as they read there."""
+        for name, text in self.spec.files.items():
+            path = Path(name.replace(ROOT, str(root)))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text.replace(ROOT, str(root)), errors="replace")
+        return self.spec.options.moved(ROOT, str(root))
+
+
+def make_plan(spec: BuildSpec, architecture: str | None) -> Plan:
+    """Targets the device in hand, whatever GPU the entry's author had."""
+    target = architecture if spec.with_cuda and architecture else ""
+    # A suffix, as in 9.0a, unlocks instructions that the entry may rely on.
+    if target and (special := re.search(rf"\b{re.escape(target)}[af]\b", spec.architectures)):
+        target = special[0]
+    return Plan(replace(spec, architectures=target), require_toolchain(spec.with_cuda))

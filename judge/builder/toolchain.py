@@ -1,0 +1,99 @@
+"""Finds the compilers. It loads without torch."""
+
+import importlib.util
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from judge.common.errors import JudgeError
+
+HOW_TO_GET = {
+    "compiler": "Install g++ (Debian and Ubuntu: `sudo apt install g++`), or set CXX.",
+    "nvcc": "Install the CUDA toolkit that matches torch's CUDA version, and put nvcc on PATH or set CUDA_HOME.",
+    "ninja": "Install it with `pip install ninja`.",
+    "Python headers": "Install them (Debian and Ubuntu: `sudo apt install python3-dev`).",
+}
+
+
+@dataclass(frozen=True)
+class Tool:
+    path: str
+    version: str
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    compiler: Tool
+    ninja: Tool
+    nvcc: Tool | None
+    """Only for builds with CUDA."""
+
+
+def require_toolchain(with_cuda: bool) -> Toolchain:
+    compiler = _required("compiler", find_compiler())
+    if find_python_headers() is None:
+        _required("Python headers", None)
+    return Toolchain(compiler, _required("ninja", find_ninja()), _required("nvcc", find_nvcc()) if with_cuda else None)
+
+
+def _required(name: str, tool: Tool | None) -> Tool:
+    if tool is None:
+        raise JudgeError(f"the build needs {name}, which this machine lacks. {HOW_TO_GET[name]}")
+    return tool
+
+
+@cache
+def find_compiler() -> Tool | None:
+    command = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+    path = shutil.which(command[-1]) or (None if os.environ.get("CXX") else shutil.which("g++"))
+    version = _output(path, "--version")
+    return Tool(path, version.splitlines()[0]) if path and version else None
+
+
+@cache
+def find_ninja() -> Tool | None:
+    # A virtual environment that is not activated has its ninja off PATH.
+    path = shutil.which("ninja", path=sysconfig.get_path("scripts")) or shutil.which("ninja")
+    if path is None and importlib.util.find_spec("ninja"):
+        path = shutil.which("ninja", path=importlib.import_module("ninja").BIN_DIR)
+    version = _output(path, "--version")
+    return Tool(path, version) if path and version else None
+
+
+@cache
+def find_nvcc() -> Tool | None:
+    """The real nvcc, inside its toolkit, even when PATH holds a link or a wrapper script."""
+    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH")]
+    places = [*(f"{home}/bin" for home in homes if home), None, "/usr/local/cuda/bin"]
+    for found in filter(None, (shutil.which("nvcc", path=place) for place in places)):
+        for path in (os.path.realpath(found), found):
+            here = re.search(r"^#\$ _HERE_=(.+)$", _output(path, "--dryrun", "-E", "-x", "cu", os.devnull), re.M)
+            version = re.search(r", V([\d.]+)", _output(path, "--version"))
+            if here and version:
+                return Tool(os.path.normpath(f"{here[1]}/nvcc"), version[1])
+    return None
+
+
+def cuda_home(nvcc: Tool) -> Path:
+    return Path(nvcc.path).parent.parent
+
+
+def find_python_headers() -> Path | None:
+    folder = Path(sysconfig.get_path("include", scheme="posix_prefix"))
+    return folder if (folder / "Python.h").exists() else None
+
+
+def _output(program: str | None, *arguments: str) -> str:
+    if program is None:
+        return ""
+    try:
+        done = subprocess.run([program, *arguments], capture_output=True, text=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return (done.stdout + done.stderr).strip()

@@ -1,0 +1,41 @@
+"""What all commands print with."""
+
+import json
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+
+
+class Status(IntEnum):
+    OK = 0
+    REJECTED = 1
+    USAGE = 2
+    JUDGE_FAILED = 3
+    INTERRUPTED = 130
+
+
+def print_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2, allow_nan=False))
+
+
+def console(stderr: bool = False) -> "Console":
+    """Prints text as it is: names and messages come from strangers."""
+    from rich.console import Console
+
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = 200
+    return made
+
+
+def time_text(microseconds: float, like: float | None = None) -> str:
+    """In the unit that suits `like`, or else the time itself."""
+    size = microseconds if like is None else like
+    unit, scale = ("µs", 1.0) if size < 1e4 else ("ms", 1e3) if size < 1e7 else ("s", 1e6)
+    return f"{microseconds / scale:,.{2 if size / scale < 1000 else 0}f} {unit}"

@@ -1,0 +1,70 @@
+"""`judge problem`."""
+
+import click
+
+from judge.cli.output import Status, console, json_option, print_json
+from judge.common.errors import UsageError
+from judge.common.text import printable
+
+
+@click.group()
+def problem() -> None:
+    """Look at the problems."""
+
+
+@problem.command("list")
+@json_option
+def list_problems(as_json: bool) -> Status:
+    """List the contest's problems and the bundled ones."""
+    from judge.workspace.contest import Contest
+    from judge.workspace.problem import read_problem
+
+    listed: list[dict[str, str | None]] = []
+    for problem_id, file in Contest.find().problem_files().items():
+        try:
+            found = read_problem(problem_id, file)
+            listed.append({"id": problem_id, "title": found.settings.title, "mode": found.mode, "error": None})
+        except UsageError as error:
+            listed.append({"id": problem_id, "title": None, "mode": None, "error": str(error)})
+    if as_json:
+        print_json({"problems": listed})
+    else:
+        from rich.table import Table
+
+        table = Table("id", "title", box=None, pad_edge=False)
+        for row in listed:
+            title = f"invalid: {row['error']}" if row["error"] else row["title"]
+            table.add_row(printable(row["id"] or ""), printable(title or ""))
+        console().print(table)
+    return Status.OK
+
+
+@problem.command()
+@click.argument("name", metavar="PROBLEM")
+@json_option
+def show(name: str, as_json: bool) -> None:
+    """Print a problem's statement, settings and reference."""
+    from judge.common.codec import encode
+    from judge.workspace.contest import Contest
+
+    found = Contest.find().problem(name)
+    settings, reference = found.settings, found.sources.files[found.sources.main].decode()
+    if as_json:
+        known = {"id": found.id, "hash": found.digest(), "path": found.sources.path}
+        print_json(known | encode(settings) | {"mode": found.mode, "reference": reference})
+        return
+    from rich.syntax import Syntax
+
+    tolerance, limits, out = settings.tolerance, settings.limits, console()
+    facts = [f"mode {found.mode}", f"tolerance {'by dtype' if tolerance.relative is None else tolerance.relative}"]
+    facts += [f"{100 * tolerance.share:g}% of values may differ"] if tolerance.share else []
+    facts += [f"time limit {limits.time_s:g} s"] if limits.time_s else []
+    facts += [f"memory limit {limits.memory_mib:g} MiB"] if limits.memory_mib else []
+    out.print(printable(f"{found.id}   {settings.title}".strip()), style="bold")
+    parts = [", ".join(facts), settings.statement, f"{found.sources.path}:"]
+    out.print(printable("\n\n".join(filter(None, parts))), soft_wrap=True)
+    source = printable(reference.rstrip())
+    out.print(
+        Syntax(source, "python", theme="ansi_dark", word_wrap=True) if out.is_terminal else source,
+        soft_wrap=not out.is_terminal,
+    )

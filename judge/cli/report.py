@@ -1,0 +1,54 @@
+"""A result, for a person."""
+
+import shlex
+
+from rich.text import Text
+
+from judge.cli.output import console, time_text
+from judge.common.text import printable, shortened
+from judge.results.result import Result, Verdict
+
+_LOG_LINES = 12
+
+
+def print_report(result: Result, submission: str, replay_command: list[str]) -> None:
+    own_trouble = result.verdict is Verdict.JUDGE_ERROR
+    mark, style = ("✓", "green") if result.accepted else ("!", "yellow") if own_trouble else ("✗", "red")
+    lines = _figures(result) if result.accepted else result.message.splitlines()
+    lines.append(f"device     {result.device.name}")
+    lines += [f"note: {note}" for note in result.notes]
+    # After the judge's own failure the log is our traceback, which is for --json.
+    if not result.accepted and not own_trouble:
+        lines += _printed_by_entry(result.log)
+        if result.verdict is not Verdict.COMPILE_ERROR:
+            lines.append(f"replay: {printable(shlex.join(replay_command))}")
+    heading = Text.assemble(
+        (f"{mark} {result.verdict}", f"bold {style}"), f"   {result.problem}   {printable(submission)}"
+    )
+    console().print(heading, *(Text(f"  {line}") for line in lines), sep="\n", soft_wrap=True)
+
+
+def _figures(result: Result) -> list[str]:
+    lines = []
+    for name, time, interval in (
+        ("entry", result.time_us, result.time_interval_us),
+        ("reference", result.reference_us, result.reference_interval_us),
+    ):
+        if time is not None and interval is not None:
+            low, high = (time_text(end, like=time).split()[0] for end in interval)
+            lines.append(f"{name:<10} {time_text(time):<11} (95%: {low} to {high})")
+    if result.speedup is not None:
+        lines.append(
+            f"speedup    {result.speedup:.2f}x" if result.speedup >= 0.1 else f"speedup    {result.speedup:.2g}x"
+        )
+    worst = result.worst_error
+    error = f"worst error {worst.error:.2g} of {worst.allowed:.2g} allowed" if worst else "compared exactly"
+    return [*lines, f"checked    {result.calls:,} calls, {error}"]
+
+
+def _printed_by_entry(log: str) -> list[str]:
+    lines = log.strip("\n").splitlines()
+    if not lines:
+        return []
+    heading = "the entry printed:" if len(lines) <= _LOG_LINES else "the entry printed, at the end:"
+    return [heading, *(f"│ {shortened(line, 300)}" for line in lines[-_LOG_LINES:])]

@@ -1,0 +1,1 @@
+"""What differs between a GPU and the CPU: memory, clock, cache flush."""

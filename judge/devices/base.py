@@ -1,0 +1,89 @@
+"""The one interface that the referee and the runners use for any device."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Protocol
+
+import torch
+
+from judge.devices.gate import Gate
+from judge.protocol.messages import Timing
+from judge.results.result import DeviceInfo
+
+
+class LaunchError(RuntimeError):
+    """A runtime call or a launch failed, and the code that made it did not check."""
+
+    def __init__(self, message: str, out_of_memory: bool) -> None:
+        super().__init__(message)
+        self.out_of_memory = out_of_memory
+
+
+class Stopwatch(Protocol):
+    def start(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+    def read_us(self) -> tuple[float, ...]:
+        """Each span's length. Call it once the device has finished."""
+        ...
+
+
+class Device(ABC):
+    torch_device: torch.device
+    info: DeviceInfo
+    identity: str
+    """The same in every process of the machine."""
+    timing: Timing
+    architecture: str | None
+    """The compute capability, where CUDA code can run."""
+    runner_environment: dict[str, str]
+    """Makes this device the only one that a runner sees."""
+    chunk: int
+    """How many values to compare at a time."""
+    batch_bytes: int
+    """How much one batch's inputs and outputs may take."""
+    precision: float
+    """Timing may stop once a median is known to within this share of itself."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Readies this process for the device. It can disturb another run's timing, so hold the lock."""
+
+    @abstractmethod
+    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
+        """At least `size` bytes that can be shared, and the descriptor that shares them."""
+
+    @abstractmethod
+    def attach(self, descriptor: int, size: int) -> torch.Tensor: ...
+
+    @abstractmethod
+    def free_memory(self) -> int: ...
+
+    @abstractmethod
+    def peak_memory(self) -> int:
+        """The most that this process's tensors have taken."""
+
+    @abstractmethod
+    def release_cached_memory(self) -> None: ...
+
+    @abstractmethod
+    def synchronize(self) -> None: ...
+
+    @abstractmethod
+    def flush_cache(self) -> None: ...
+
+    @abstractmethod
+    def after_foreign_code(self, new_libraries: bool) -> None:
+        """Undoes a change of stream, and raises LaunchError for a failure that went unchecked."""
+
+    @abstractmethod
+    def random_state(self) -> bytes: ...
+
+    @abstractmethod
+    def stopwatch(self, timing: Timing, gate: Gate, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+        """A runner's clock for one batch. `tell(starting)` passes a span's ends to the referee."""
+
+    @abstractmethod
+    def disturbances(self, own_processes: int) -> list[str]:
+        """What may be bending times right now."""

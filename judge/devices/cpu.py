@@ -1,0 +1,98 @@
+"""The CPU as a device."""
+
+import ctypes
+import mmap
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from judge.devices.base import Device, Stopwatch
+from judge.devices.gate import Gate
+from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
+from judge.protocol.messages import Timing
+from judge.results.result import DeviceInfo
+
+_FLUSH_BYTES = 64 * 2**20
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+class Cpu(Device):
+    def __init__(self) -> None:
+        self.torch_device = torch.device("cpu")
+        self.info = DeviceInfo("cpu", processor_name())
+        self.identity = "cpu"
+        self.timing = Timing.REFEREE
+        self.architecture = None
+        self.runner_environment = {"CUDA_VISIBLE_DEVICES": ""}
+        self.chunk = 2**18
+        self.batch_bytes = 2**27
+        self.precision = 0.02
+        self._libc = ctypes.CDLL(None)
+        self._memory_at_start = _own_memory("VmRSS")
+
+    def start(self) -> None:
+        # Keep freed memory, as the GPU's allocator does. Otherwise page faults make up most of a time.
+        if hasattr(self._libc, "mallopt"):
+            self._libc.mallopt(_M_MMAP_THRESHOLD, 2**30)
+            self._libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
+        descriptor = sealed_memory(size)
+        return self.attach(descriptor, size), descriptor
+
+    def attach(self, descriptor: int, size: int) -> torch.Tensor:
+        return torch.frombuffer(mmap.mmap(descriptor, size), dtype=torch.uint8)
+
+    def free_memory(self) -> int:
+        return available_memory()
+
+    def peak_memory(self) -> int:
+        return max(0, _own_memory("VmHWM") - _own_memory("RssShmem") - self._memory_at_start)
+
+    def release_cached_memory(self) -> None:
+        if hasattr(self._libc, "malloc_trim"):
+            self._libc.malloc_trim(0)
+
+    def synchronize(self) -> None:
+        """Work on the CPU is done when its call returns."""
+
+    @cached_property
+    def _flush_buffer(self) -> torch.Tensor:
+        return torch.ones(_FLUSH_BYTES // 4, dtype=torch.float32)
+
+    def flush_cache(self) -> None:
+        self._flush_buffer.sum()
+
+    def after_foreign_code(self, new_libraries: bool) -> None:
+        """The CPU has no streams, and no errors that wait to be read."""
+
+    def random_state(self) -> bytes:
+        return bytes(torch.get_rng_state().tolist())
+
+    def stopwatch(self, timing: Timing, gate: Gate, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+        return _RefereesWatch(tell)
+
+    def disturbances(self, own_processes: int) -> list[str]:
+        busy = os.getloadavg()[0] > 1.5 * (os.cpu_count() or 1)
+        return ["The machine was busy with other work, so the times may be high."] if busy else []
+
+
+class _RefereesWatch:
+    def __init__(self, tell: Callable[[bool], None]) -> None:
+        self._tell = tell
+
+    def start(self) -> None:
+        self._tell(True)
+
+    def stop(self) -> None:
+        self._tell(False)
+
+    def read_us(self) -> tuple[float, ...]:
+        return ()
+
+
+def _own_memory(field: str) -> int:
+    return proc_size(Path("/proc/self/status").read_text(), field) or 0

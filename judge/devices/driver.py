@@ -1,0 +1,126 @@
+"""The few CUDA driver calls that PyTorch does not offer."""
+
+import ctypes
+import mmap
+import weakref
+from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from functools import cache
+
+from judge.common.errors import JudgeError
+
+_OUT_OF_MEMORY = 2
+_KERNEL_FAULTS = frozenset({700, 702, 710, 714, 715, 716, 717, 718, 719})
+_PINNED = _POSIX_DESCRIPTOR = _ON_DEVICE = 1
+_READ_WRITE = 3
+_MAP_TO_DEVICE = 2
+_WAIT_UNTIL_AT_LEAST = 0
+_DEFAULT_STREAM = c_void_p(0)
+
+
+class _Location(ctypes.Structure):
+    _fields_ = (("type", c_int), ("id", c_int))
+
+
+class _AllocationProperties(ctypes.Structure):
+    _fields_ = (
+        ("type", c_int),
+        ("handle_types", c_int),
+        ("location", _Location),
+        ("win32_metadata", c_void_p),
+        ("flags", c_uint64),
+    )
+
+
+class _Access(ctypes.Structure):
+    _fields_ = (("location", _Location), ("flags", c_int))
+
+
+class KernelFaultError(RuntimeError):
+    """A kernel has crashed, and every later call in this process fails with it."""
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL("libcuda.so.1")
+
+
+def _call(name: str, *arguments: object) -> None:
+    status = getattr(_library(), name)(*arguments)
+    if status == _OUT_OF_MEMORY:
+        raise MemoryError("the GPU is out of memory")
+    if status:
+        text = c_char_p()
+        _library().cuGetErrorString(status, byref(text))
+        cause = (text.value or b"unknown error").decode()
+        raise KernelFaultError(f"CUDA error: {cause}") if status in _KERNEL_FAULTS else JudgeError(f"{name}: {cause}")
+
+
+class Mapping:
+    """GPU memory that other processes can map too. It lives as long as this object does."""
+
+    def __init__(self, handle: c_uint64, size: int, index: int) -> None:
+        address = c_uint64()
+        try:
+            _call("cuMemAddressReserve", byref(address), c_size_t(size), c_size_t(0), c_uint64(0), c_uint64(0))
+            _call("cuMemMap", address, c_size_t(size), c_size_t(0), handle, c_uint64(0))
+        finally:
+            _call("cuMemRelease", handle)
+        weakref.finalize(self, _unmap, address, c_size_t(size))
+        access = _Access(_Location(_ON_DEVICE, index), _READ_WRITE)
+        _call("cuMemSetAccess", address, c_size_t(size), byref(access), c_size_t(1))
+        self.__cuda_array_interface__ = {
+            "shape": (size,),
+            "typestr": "|u1",
+            "data": (address.value, False),
+            "version": 2,
+        }
+
+
+def _unmap(address: c_uint64, size: c_size_t) -> None:
+    _library().cuMemUnmap(address, size)
+    _library().cuMemAddressFree(address, size)
+
+
+def create_shared(size: int, index: int) -> tuple[Mapping, int]:
+    properties = _AllocationProperties(_PINNED, _POSIX_DESCRIPTOR, _Location(_ON_DEVICE, index))
+    granularity, handle, descriptor = c_size_t(), c_uint64(), c_int()
+    _call("cuMemGetAllocationGranularity", byref(granularity), byref(properties), 0)
+    size = -(-size // granularity.value) * granularity.value
+    _call("cuMemCreate", byref(handle), c_size_t(size), byref(properties), c_uint64(0))
+    _call("cuMemExportToShareableHandle", byref(descriptor), handle, _POSIX_DESCRIPTOR, c_uint64(0))
+    return Mapping(handle, size, index), descriptor.value
+
+
+def import_shared(descriptor: int, size: int, index: int) -> Mapping:
+    handle = c_uint64()
+    _call("cuMemImportFromShareableHandle", byref(handle), c_void_p(descriptor), _POSIX_DESCRIPTOR)
+    return Mapping(handle, size, index)
+
+
+@cache
+def _device_address(page: int) -> c_uint64:
+    address = c_uint64()
+    _call("cuMemHostRegister_v2", c_void_p(page), c_size_t(mmap.PAGESIZE), c_uint(_MAP_TO_DEVICE))
+    _call("cuMemHostGetDevicePointer_v2", byref(address), c_void_p(page), c_uint(0))
+    return address
+
+
+def hold_stream(page: int, ticket: int) -> None:
+    """Later work on the default stream waits until the first word of `page` reaches `ticket`."""
+    _call("cuStreamWaitValue32_v2", _DEFAULT_STREAM, _device_address(page), c_uint(ticket), _WAIT_UNTIL_AT_LEAST)
+
+
+def new_event() -> c_void_p:
+    event = c_void_p()
+    _call("cuEventCreate", byref(event), c_uint(0))
+    return event
+
+
+def record(event: c_void_p) -> None:
+    _call("cuEventRecord", event, _DEFAULT_STREAM)
+
+
+def elapsed_us(start: c_void_p, end: c_void_p) -> float:
+    milliseconds = c_float()
+    _call("cuEventElapsedTime", byref(milliseconds), start, end)
+    return milliseconds.value * 1000

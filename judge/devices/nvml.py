@@ -1,0 +1,54 @@
+"""Reads the GPU's condition through NVIDIA's management library. It changes nothing."""
+
+import ctypes
+from ctypes import byref, c_uint, c_ulonglong, c_void_p
+from functools import cache
+
+_INSUFFICIENT_SIZE = 7
+_THROTTLE_REASONS = {
+    0x04: "its power cap",
+    0x08: "a hardware slowdown",
+    0x20: "heat",
+    0x40: "heat",
+    0x80: "its power supply",
+}
+
+
+@cache
+def _library() -> ctypes.CDLL | None:
+    try:
+        library = ctypes.CDLL("libnvidia-ml.so.1")
+    except OSError:
+        return None
+    return None if library.nvmlInit_v2() else library
+
+
+def gpu_names() -> list[str]:
+    """Every GPU that the driver knows, whether or not PyTorch can use it."""
+    library, count = _library(), c_uint()
+    if library is None or library.nvmlDeviceGetCount_v2(byref(count)):
+        return []
+    names = []
+    for index in range(count.value):
+        handle, name = c_void_p(), ctypes.create_string_buffer(96)
+        if not library.nvmlDeviceGetHandleByIndex_v2(index, byref(handle)):
+            library.nvmlDeviceGetName(handle, name, len(name))
+            names.append(name.value.decode())
+    return names
+
+
+def disturbances(uuid: str, own_processes: int) -> list[str]:
+    library, handle = _library(), c_void_p()
+    if library is None or library.nvmlDeviceGetHandleByUUID(uuid.encode(), byref(handle)):
+        return []
+    found = []
+    reasons = c_ulonglong()
+    if not library.nvmlDeviceGetCurrentClocksThrottleReasons(handle, byref(reasons)):
+        causes = {cause for bit, cause in _THROTTLE_REASONS.items() if reasons.value & bit}
+        found += [f"The GPU was throttled by {cause}, so the times may be high." for cause in sorted(causes)]
+    # Inside a container the process ids are the host's, so only their number says anything.
+    count = c_uint()
+    status = library.nvmlDeviceGetComputeRunningProcesses_v3(handle, byref(count), None)
+    if status == _INSUFFICIENT_SIZE and count.value > own_processes:
+        found.append("Other processes had the GPU open. If they used it, the times may be high.")
+    return found

@@ -1,0 +1,43 @@
+"""What a session and its referee say to each other."""
+
+from dataclasses import dataclass
+
+from judge.common.codec import Tagged
+from judge.results.result import Result
+from judge.workspace.problem import Problem
+from judge.workspace.sources import Sources
+
+DEVICE_VARIABLE = "JUDGE_REFEREE_DEVICE"
+"""Tells a new referee which device it serves."""
+
+
+@dataclass(frozen=True)
+class Job(Tagged):
+    problem: Problem
+    entry: Sources
+    blank: Result
+    """The result with all that is known before the run. The referee fills in the rest."""
+    seed_is_secret: bool
+    time_limit_s: float | None
+    save_failure: str | None
+    replay: str | None
+    cache: str
+
+
+@dataclass(frozen=True)
+class Progress(Tagged):
+    text: str
+
+
+@dataclass(frozen=True)
+class Judged(Tagged):
+    result: Result
+
+
+@dataclass(frozen=True)
+class Refused(Tagged):
+    message: str
+    invalid_problem: bool
+
+
+Report = Progress | Judged | Refused

@@ -1,0 +1,200 @@
+"""What the referee and a runner say to each other. Each request names its reply."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from judge.common.codec import Tagged
+from judge.protocol.builds import BuildFailed, BuildSpec, Built
+from judge.protocol.values import Area, Container, Key, Value
+from judge.results.result import Verdict
+from judge.workspace.settings import Mode
+from judge.workspace.sources import Sources
+
+MAX_RUNNER_MESSAGE = 32 * 2**20
+
+
+class Timing(StrEnum):
+    NONE = "none"
+    GATED = "gated"
+    """CUDA events around calls that are all queued before any runs."""
+    UNGATED = "ungated"
+    """CUDA events around each call as it is made, so host work counts."""
+    REFEREE = "referee"
+    """The referee's clock runs from its Go to the runner's Returned."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Where one call's inputs come from: `get_inputs`, the next of `get_test_inputs`, or a saved file."""
+
+    source: Literal["random", "edge", "saved"]
+    seed: int
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    inputs: Container
+    expected: Value | None = None
+    """For an entry: the layout of the answer, which says where its output goes."""
+
+
+@dataclass(frozen=True)
+class Open(Tagged):
+    """Opens the device. The gate's page comes with it. Reply: Done."""
+
+    device: Literal["cuda", "cpu"]
+
+
+@dataclass(frozen=True)
+class Share(Tagged):
+    """Adds a segment, whose descriptor comes with it. Reply: Done."""
+
+    area: Area
+    size: int
+
+
+@dataclass(frozen=True)
+class Drop(Tagged):
+    """Unmaps an area. Reply: Done."""
+
+    area: Area
+
+
+@dataclass(frozen=True)
+class Tidy(Tagged):
+    """Gives cached device memory back. Reply: Done."""
+
+
+@dataclass(frozen=True)
+class Load(Tagged):
+    """Builds the entry's model, or the reference's if there is no entry. Reply: Loaded."""
+
+    problem: Sources
+    entry: Sources | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Prepare(Tagged):
+    """Readies the model for its first call. Reply: Prepared."""
+
+    mode: Mode
+    dropout_off: bool
+    weights: Container | None = None
+
+
+@dataclass(frozen=True)
+class DrawInputs(Tagged):
+    """Fills the inputs area afresh. Reply: Drawn."""
+
+    draws: tuple[Draw, ...]
+
+
+@dataclass(frozen=True)
+class RunCalls(Tagged):
+    """Replies: Called for each call, then Finished."""
+
+    calls: tuple[Call, ...]
+    timing: Timing
+    ticket: int = 0
+
+
+@dataclass(frozen=True)
+class Go(Tagged):
+    pass
+
+
+@dataclass(frozen=True)
+class RunTwin(Tagged):
+    """Runs a separate copy of the reference: on `missed` to update its state, then on `inputs`. Reply: Called."""
+
+    twin: int
+    mode: Mode
+    float64: bool
+    missed: tuple[Draw, ...]
+    draw: Draw
+    inputs: Container
+
+
+@dataclass(frozen=True)
+class Done(Tagged):
+    pass
+
+
+@dataclass(frozen=True)
+class Loaded(Tagged):
+    weights: Container
+    """The reference's state before its first call."""
+
+
+@dataclass(frozen=True)
+class Prepared(Tagged):
+    weights_copied: bool
+
+
+@dataclass(frozen=True)
+class Drawn(Tagged):
+    inputs: tuple[Container, ...]
+    """Fewer than asked for once the edge inputs run out."""
+
+
+@dataclass(frozen=True)
+class Ready(Tagged):
+    pass
+
+
+@dataclass(frozen=True)
+class Returned(Tagged):
+    pass
+
+
+@dataclass(frozen=True)
+class Called(Tagged):
+    output: Value
+    changed_inputs: tuple[tuple[Key, ...], ...] = ()
+    """Only the reference's word counts. An entry's inputs are copied back for the referee to see."""
+
+
+@dataclass(frozen=True)
+class Finished(Tagged):
+    times_us: tuple[float, ...]
+    drew_random_numbers: bool
+    peak_memory: int
+
+
+@dataclass(frozen=True)
+class NeedMemory(Tagged):
+    """Reply: Share or Denied."""
+
+    area: Area
+    size: int
+
+
+@dataclass(frozen=True)
+class Denied(Tagged):
+    pass
+
+
+@dataclass(frozen=True)
+class NeedBuild(Tagged):
+    """Reply: Built or BuildFailed."""
+
+    spec: BuildSpec
+
+
+@dataclass(frozen=True)
+class Failed(Tagged):
+    """May stand in for any reply."""
+
+    verdict: Verdict
+    message: str
+
+
+Request = (
+    Open | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built | BuildFailed
+)  # fmt: skip
+Reply = (
+    Done | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed
+)  # fmt: skip

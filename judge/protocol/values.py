@@ -1,0 +1,88 @@
+"""Descriptions of arguments and outputs. The tensors' bytes lie in shared memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from judge.common.codec import Tagged
+
+Area = Literal["inputs", "outputs", "weights", "twin", "truth"]
+"""Inputs and outputs never share a segment, so that revealing inputs cannot reveal answers."""
+Key = str | int
+Location = tuple[Key, ...]
+
+# What cudaMalloc and PyTorch's allocator guarantee.
+ALIGNMENT = 512
+
+
+def aligned(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+@dataclass(frozen=True)
+class Slot:
+    area: Area
+    segment: int
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class TensorValue(Tagged):
+    dtype: str
+    shape: tuple[int, ...]
+    device: str
+    slot: Slot | None = None
+    strides: tuple[int, ...] | None = None
+    """None for a contiguous tensor."""
+
+    def same_kind(self, other: "TensorValue") -> bool:
+        return (self.dtype, self.shape, self.device) == (other.dtype, other.shape, other.device)
+
+
+@dataclass(frozen=True)
+class Constant(Tagged):
+    value: bool | int | float | str | None
+
+
+@dataclass(frozen=True)
+class Foreign(Tagged):
+    """An object that the judge cannot carry or compare."""
+
+    description: str
+
+
+@dataclass(frozen=True)
+class Container(Tagged):
+    kind: Literal["tuple", "list", "dict"]
+    items: tuple[tuple[Key, "Value"], ...]
+
+
+Value = TensorValue | Constant | Foreign | Container
+
+
+def leaves(value: Value, location: Location = ()) -> Iterator[tuple[Location, TensorValue | Constant | Foreign]]:
+    if isinstance(value, Container):
+        for key, item in value.items:
+            yield from leaves(item, (*location, key))
+    else:
+        yield location, value
+
+
+def tensors(value: Value) -> dict[Location, TensorValue]:
+    return {location: leaf for location, leaf in leaves(value) if isinstance(leaf, TensorValue)}
+
+
+def slots(value: Value) -> list[Slot]:
+    return [tensor.slot for tensor in tensors(value).values() if tensor.slot]
+
+
+def stored_size(value: Value) -> int:
+    return sum(aligned(slot.size) for slot in slots(value))
+
+
+def place_name(root: str, location: Location) -> str:
+    """`output`, `output 1` or `output 1['mask']`."""
+    if location and isinstance(location[0], int):
+        root, location = f"{root} {location[0]}", location[1:]
+    return root + "".join(f"[{key!r}]" for key in location)

@@ -1,0 +1,1 @@
+"""Drives the calls, compares, decides when to stop and gives the verdict."""

@@ -1,0 +1,123 @@
+"""Plays a match and writes up its result."""
+
+import os
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from judge.common.errors import JudgeError
+from judge.common.text import printable, shortened
+from judge.protocol.jobs import Job
+from judge.protocol.messages import Timing
+from judge.referee.endings import RejectionError
+from judge.referee.failure_file import save_failure, saved_seed
+from judge.referee.match import Match
+from judge.referee.remote import Venue
+from judge.referee.statistics import estimate
+from judge.referee.stopping import MIN_CALLS
+from judge.results.result import Result, ToolchainInfo, Verdict
+
+_MESSAGE_LENGTH, _LOG_LENGTH = 6000, 8000
+
+
+def judge_job(venue: Venue, job: Job) -> Result:
+    seed = saved_seed(job.replay, job.problem.id) if job.replay else job.blank.seed
+    result = replace(job.blank, device=venue.device.info, seed=seed)
+    with closing(Match(venue, job, seed)) as match:
+        try:
+            match.play()
+            result = _accepted(result, match, job)
+        except RejectionError as error:
+            result = replace(result, verdict=error.verdict, message=error.message, notes=_saved(match, job, seed))
+        except JudgeError as error:
+            result = replace(result, verdict=Verdict.JUDGE_ERROR, message=str(error))
+        return replace(
+            result,
+            message=printable(shortened(result.message, _MESSAGE_LENGTH)),
+            notes=tuple(map(printable, (*_how_it_was_judged(match, result), *result.notes))),
+            calls=match.calls,
+            toolchain=_toolchain(result.toolchain, match),
+            log=printable(shortened(_log(match), _LOG_LENGTH)),
+        )
+
+
+def _accepted(result: Result, match: Match, job: Job) -> Result:
+    own, reference = estimate(match.entry.driver.samples_us), estimate(match.reference.driver.samples_us)
+    unranked = []
+    if not job.seed_is_secret:
+        unranked.append("Not ranked: the seed was known beforehand.")
+    if not match.inputs_vary:
+        unranked.append("Not ranked: get_inputs() gives the same tensors every time, so an answer could be stored.")
+    return replace(
+        result,
+        verdict=Verdict.ACCEPTED,
+        message=f"right on all {match.calls:,} calls",
+        notes=(*_caveats(match), *match.disturbances, *unranked),
+        ranked=not unranked,
+        time_us=round(own.median, 3),
+        time_interval_us=(round(own.low, 3), round(own.high, 3)),
+        reference_us=round(reference.median, 3),
+        reference_interval_us=(round(reference.low, 3), round(reference.high, 3)),
+        speedup=float(f"{reference.median / own.median:.5g}"),
+        samples=len(match.entry.driver.samples_us),
+        worst_error=match.oracle.checker.worst,
+    )
+
+
+def _caveats(match: Match) -> list[str]:
+    notes, checker = [], match.oracle.checker
+    if match.calls < MIN_CALLS:
+        notes.append(f"The time limit allowed only {match.calls} calls, so the check and the times are less sure.")
+    if checker.needed_float64:
+        notes.append("The reference is itself inexact, so some calls were checked against its float64 run.")
+    if checker.most_forgiven:
+        notes.append(f"Up to {checker.most_forgiven:,} values of an output differed, which this problem allows.")
+    for name, driver in (("entry", match.entry.driver), ("reference", match.reference.driver)):
+        if driver.timing is Timing.UNGATED:
+            notes.append(f"The {name} waits for the GPU inside forward, so its time includes its host work.")
+    if failed := match.entry.remote.failed_build:
+        notes.append(f"A build failed, and the entry went on without it: {failed.splitlines()[0]}")
+    return notes
+
+
+def _how_it_was_judged(match: Match, result: Result) -> list[str]:
+    notes = []
+    if match.dropout_off:
+        notes.append("The reference draws random numbers, so both models were judged with dropout off.")
+    if result.verdict is Verdict.WRONG_ANSWER and not match.weights_copied:
+        notes.append(
+            "The two state_dicts differ in names or shapes, so no weights were copied. "
+            "Use the reference's names, or create the parameters in its order."
+        )
+    return notes
+
+
+def _saved(match: Match, job: Job, seed: int) -> tuple[str, ...]:
+    if not job.save_failure:
+        return ()
+    if match.failing is None:
+        return ("No inputs were saved, since no call was made.",)
+    try:
+        save_failure(Path(job.save_failure), job.problem.id, seed, match.failing, match.reference.remote.arena)
+    except OSError as error:
+        return (f"The failing inputs could not be saved to {job.save_failure}: {os.strerror(error.errno or 0)}.",)
+    return (f"The failing inputs are saved. To judge them on any device, add: --replay {job.save_failure}",)
+
+
+def _toolchain(known: ToolchainInfo, match: Match) -> ToolchainInfo:
+    used = match.entry.remote.builds.toolchains
+    return replace(
+        known,
+        torch=str(torch.__version__),
+        compiler=next((toolchain.compiler.version for toolchain in used), None),
+        nvcc=next((toolchain.nvcc.version for toolchain in used if toolchain.nvcc), None),
+    )
+
+
+def _log(match: Match) -> str:
+    try:
+        return match.entry.remote.log()
+    except JudgeError:
+        return ""  # Its process was abandoned, or killed from outside.

@@ -1,0 +1,90 @@
+"""The entry's side of a run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import torch
+
+from judge.protocol.arena import Arena, same_bytes
+from judge.protocol.jobs import Job
+from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared
+from judge.protocol.values import Area, Container, Location, Value, aligned, slots, tensors
+from judge.referee.batches import Driver
+from judge.referee.endings import RejectionError
+from judge.referee.reference import Case
+from judge.referee.remote import Remote, Venue
+from judge.results.result import Verdict
+from judge.workspace.settings import Mode
+
+
+class Entry:
+    """Its arena mirrors the layout of the reference's, so one description of a call serves both."""
+
+    def __init__(self, venue: Venue, job: Job, answers: Arena, memory_limit: int) -> None:
+        self._venue = venue
+        self._job = job
+        self._answers = answers
+        self.remote = Remote(venue, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, False)
+        self.driver = Driver(self.remote, venue.device.timing)
+
+    def load(self, seed: int, limit_s: float) -> None:
+        self.remote.open()
+        self.remote.limit_s = limit_s
+        with _during("while loading"):
+            self.remote.request(Load(self._job.problem.sources, self._job.entry, seed), Loaded)
+
+    def prepare(self, mode: Mode, dropout_off: bool, weights: Container) -> bool:
+        """Whether the reference's weights were copied."""
+        with _during("while loading"), self.remote.lock.shared():
+            self._mirror("weights")
+            self._reveal("weights", [weights])
+            copied = self.remote.request(Prepare(mode, dropout_off, weights), Prepared).weights_copied
+            self.remote.drop("weights")
+        return copied
+
+    def run(self, cases: Sequence[Case], timed: bool) -> list[Value]:
+        self._mirror("inputs")
+        self._mirror("outputs")
+        calls = [Call(case.inputs, case.answer) for case in cases]
+        replies = self.driver.run(calls, timed, lambda: self._reveal("inputs", [case.inputs for case in cases]))
+        return [reply.output for reply in replies]
+
+    def changed_inputs(self, cases: Sequence[Case]) -> dict[int, list[Location]]:
+        """By call. The runner has copied each input back after its call."""
+        if all(same_bytes(*pair) for pair in self._extents("inputs", [case.inputs for case in cases])):
+            return {}
+        return {
+            case.index: [
+                location
+                for location, value in tensors(case.inputs).items()
+                if not same_bytes(self.remote.arena.raw(value.slot), self._answers.raw(value.slot))
+            ]
+            for case in cases
+        }
+
+    def _mirror(self, area: Area) -> None:
+        for size in self._answers.sizes(area)[len(self.remote.arena.sizes(area)) :]:
+            self.remote.share(area, size)
+
+    def _reveal(self, area: Area, values: Sequence[Value]) -> None:
+        for own, source in self._extents(area, values):
+            own.copy_(source)
+        self._venue.device.synchronize()
+
+    def _extents(self, area: Area, values: Sequence[Value]) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """The used start of each segment, in the entry's arena and in the reference's."""
+        ends: dict[int, int] = {}
+        for slot in (slot for value in values for slot in slots(value) if slot.area == area):
+            ends[slot.segment] = max(ends.get(slot.segment, 0), aligned(slot.offset + slot.size))
+        own, source = self.remote.arena.segments[area], self._answers.segments[area]
+        return [(own[segment][:end], source[segment][:end]) for segment, end in ends.items()]
+
+
+@contextmanager
+def _during(when: str) -> Iterator[None]:
+    try:
+        yield
+    except RejectionError as error:
+        if error.verdict is Verdict.COMPILE_ERROR:
+            raise
+        raise RejectionError(error.verdict, f"{when}: {error.message}") from None

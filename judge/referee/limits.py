@@ -1,0 +1,30 @@
+"""The limits of a run. Those that nobody set grow with what the reference needs."""
+
+from judge.devices.host import available_memory
+from judge.protocol.jobs import Job
+
+BASE_TIME_S = 60.0
+BASE_MEMORY = 8 * 2**30
+_REFERENCE_CALLS = 100
+_REFERENCE_FOOTPRINTS = 4
+_REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S = 120.0, 20.0
+
+
+def time_limit_s(job: Job, reference_call_s: float = 0.0) -> float:
+    return _chosen_time_s(job) or max(BASE_TIME_S, round(_REFERENCE_CALLS * reference_call_s))
+
+
+def reference_step_limit_s(job: Job) -> float:
+    """For loading the reference, or for one batch of its draws or calls."""
+    return max(_chosen_time_s(job) or _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S)
+
+
+def memory_limit(job: Job, reference_footprint: int = 0) -> int:
+    """Of host memory. It stays below what the machine has, so that the judge acts before the kernel does."""
+    if chosen := job.problem.settings.limits.memory_mib:
+        return int(chosen * 2**20)
+    return min(max(BASE_MEMORY, _REFERENCE_FOOTPRINTS * reference_footprint), int(0.8 * available_memory()))
+
+
+def _chosen_time_s(job: Job) -> float | None:
+    return job.time_limit_s or job.problem.settings.limits.time_s

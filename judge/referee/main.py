@@ -1,0 +1,42 @@
+"""The referee process: judges one job after another on one device. It runs no foreign code."""
+
+import os
+import socket
+import threading
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from judge.builder.cache import BuildCache
+from judge.common.errors import ProblemError, UsageError
+from judge.common.text import printable
+from judge.devices.base import Device
+from judge.devices.choice import open_device
+from judge.protocol.channel import Channel
+from judge.protocol.jobs import DEVICE_VARIABLE, Job, Judged, Progress, Refused
+from judge.referee.conclusion import judge_job
+from judge.referee.remote import Venue
+from judge.sandbox.process import Spawner
+
+
+def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
+    channel: Channel[Job] = Channel(connection, Job)
+    sending = threading.Lock()
+    device: Device | None = None
+
+    def progress(text: str) -> None:
+        with sending:
+            channel.send(Progress(text))
+
+    while True:
+        job = channel.receive()
+        try:
+            device = device or open_device(os.environ[DEVICE_VARIABLE])
+            channel.send(Judged(judge_job(Venue(device, spawner, BuildCache(Path(job.cache)), progress), job)))
+            device.release_cached_memory()
+        except UsageError as error:
+            channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))
+        except Exception as error:
+            cause = f"the referee failed: {type(error).__name__}: {error}".splitlines()[0]
+            blank = replace(job.blank, device=device.info) if device else job.blank
+            channel.send(Judged(replace(blank, message=printable(cause), log=printable(traceback.format_exc()))))

@@ -1,0 +1,208 @@
+"""One run, from loading both models to the last timed call."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+from judge.common.errors import ProblemError
+from judge.protocol.jobs import Job
+from judge.protocol.messages import Draw
+from judge.protocol.values import place_name, slots, stored_size
+from judge.referee import limits
+from judge.referee.endings import RejectionError
+from judge.referee.entry import Entry
+from judge.referee.oracle import Oracle
+from judge.referee.reference import Case, Reference
+from judge.referee.remote import Venue
+from judge.referee.seeds import derived_seed
+from judge.referee.statistics import estimate
+from judge.referee.stopping import Standing, next_batch
+from judge.results.result import Verdict
+from judge.workspace.settings import Mode
+
+MAX_EDGE_INPUTS = 1000
+_WARM_UP_CALLS = 2
+_EVENT_RESOLUTION_US = 0.032
+_PROCESSES = 3
+_GLIMPSE_BYTES = 2**24
+
+
+class Match:
+    def __init__(self, venue: Venue, job: Job, seed: int) -> None:
+        self._venue = venue
+        self._job = job
+        self._seed = seed
+        self._model_seed = derived_seed(seed, "models")
+        self._first_inputs: list[torch.Tensor] | None = None
+        self.reference = Reference(venue, job.problem, self._model_seed, limits.reference_step_limit_s(job))
+        self.entry = Entry(venue, job, self.reference.remote.arena, limits.memory_limit(job))
+        self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._make_room_for_twin)
+        self.calls = 0
+        """How many have been checked and found right."""
+        self.failing: Case | None = None
+        self.dropout_off = False
+        self.weights_copied = True
+        self.inputs_vary = False
+        self.disturbances: dict[str, None] = {}
+
+    def play(self) -> None:
+        """Returns if the entry is accepted, and raises RejectionError if not."""
+        self._venue.progress("Loading")
+        # The entry builds while the reference does its first work.
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(self.entry.load, self._model_seed, limits.time_limit_s(self._job))
+            try:
+                first, entry_mode = self._start_reference()
+            except BaseException:
+                self.entry.remote.abandon()
+                raise
+        loading.result()
+        self._venue.progress("Checking")
+        self._set_limits()
+        self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
+        self.reference.remote.drop("weights")
+        self._check(first, timed=False)
+        self._check_edges()
+        self._venue.progress("Timing")
+        self._time()
+
+    def close(self) -> None:
+        self.entry.remote.close()
+        self.reference.remote.close()
+
+    def _start_reference(self) -> tuple[list[Case], Mode]:
+        """The first call's answer, and the mode for the entry."""
+        reference, mode = self.reference, self._job.problem.mode
+        reference.remote.open(meanwhile=self._venue.device.start)
+        first = self._first_answer()
+        if not reference.driver.drew_random_numbers:
+            return first, mode
+        self.dropout_off = True
+        first = self._first_answer()
+        with reference.remote.lock.shared():
+            if reference.driver.drew_random_numbers:
+                self.oracle.require_repeatable(first[0])
+            if mode == "train":
+                # Only eval mode switches off a dropout that the entry wrote itself. Use it if it changes nothing else.
+                twin = reference.new_twin("eval")
+                if not any(self.oracle.twin_mismatch(twin, self._answer(1, timed=False)[0]) for _ in range(2)):
+                    mode = "eval"
+                first = self._first_answer()
+        return first, mode
+
+    def _first_answer(self) -> list[Case]:
+        self.reference.load(self.dropout_off)
+        if self._job.replay:
+            return self.reference.answer([Draw("saved", 0, self._job.replay)], timed=False)
+        return self._answer(1, timed=False)
+
+    def _answer(self, count: int, timed: bool) -> list[Case]:
+        start = len(self.reference.history)
+        draws = [Draw("random", derived_seed(self._seed, "call", start + step)) for step in range(count)]
+        return self.reference.answer(draws, timed)
+
+    def _set_limits(self) -> None:
+        reference, device = self.reference, self._venue.device
+        shared = reference.input_size + reference.output_size
+        working = max(reference.driver.peak_memory, shared + stored_size(reference.weights))
+        if device.free_memory() < 2 * (shared + working):
+            reference.remote.tidy()
+        # The entry's model is loaded, so its weights have their room already.
+        if device.free_memory() < (needed := shared + working - stored_size(reference.weights)):
+            raise self._venue.misfit(needed)
+        self.entry.remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s)
+        self.entry.remote.limit_memory(limits.memory_limit(self._job, working))
+
+    def _check_edges(self) -> None:
+        for number in range(MAX_EDGE_INPUTS + 1):
+            self._make_room_for_reference()
+            cases = self.reference.answer([Draw("edge", derived_seed(self._seed, "edge", number))], timed=False)
+            if not cases:
+                return
+            self._check(cases, timed=False)
+        raise ProblemError(f"get_test_inputs() of {self._job.problem.id} yields more than {MAX_EDGE_INPUTS:,} cases.")
+
+    def _time(self) -> None:
+        remote = self.entry.remote
+        hurried = self.entry.driver.call_s * 10 > remote.limit_s - remote.used_s
+        count = min(1 if hurried else _WARM_UP_CALLS, self._room())
+        round_s, spent_s = self._timed_round(count) / count, 0.0
+        while count := min(next_batch(self._standing(spent_s, round_s)), self._room()):
+            took_s = self._timed_round(count)
+            round_s, spent_s = took_s / count, spent_s + took_s
+
+    def _timed_round(self, count: int) -> float:
+        """How long it took, without waits for other runs."""
+        locks = (self.reference.remote.lock, self.entry.remote.lock)
+        start = time.monotonic() - sum(lock.waited_s for lock in locks)
+        self._make_room_for_reference()
+        self._check(self._answer(count, timed=True), timed=True)
+        self.disturbances.update(dict.fromkeys(self._venue.device.disturbances(_PROCESSES)))
+        return time.monotonic() - sum(lock.waited_s for lock in locks) - start
+
+    def _standing(self, spent_s: float, round_s: float) -> Standing:
+        series = (self.entry.driver.samples_us, self.reference.driver.samples_us)
+        precision, remote = self._venue.device.precision, self.entry.remote
+        return Standing(
+            calls=self.calls,
+            samples=min(map(len, series)),
+            tight=all(samples and estimate(samples).is_within(precision, _EVENT_RESOLUTION_US) for samples in series),
+            spent_s=spent_s,
+            round_s=round_s,
+            entry_call_s=self.entry.driver.call_s,
+            entry_left_s=remote.limit_s - remote.used_s,
+            limit_s=remote.limit_s,
+        )
+
+    def _room(self) -> int:
+        """How many calls one batch can hold."""
+        reference, device = self.reference, self._venue.device
+        memory = min(device.batch_bytes, device.free_memory() // 8 + reference.remote.arena.total_size())
+        fitting = memory // max(reference.input_size + reference.output_size, 1)
+        return int(max(1, min(fitting, reference.driver.queue_capacity, self.entry.driver.queue_capacity)))
+
+    def _check(self, cases: list[Case], timed: bool) -> None:
+        """Runs the entry on calls that the reference has answered."""
+        if self._venue.device.free_memory() < 2 * self.reference.driver.peak_memory:
+            self.reference.remote.drop("truth")
+            self.reference.remote.tidy()
+        try:
+            outputs = self.entry.run(cases, timed)
+        except RejectionError as error:
+            raise self._rejection(cases[min(self.entry.driver.answered, len(cases) - 1)], error) from None
+        with self.reference.remote.lock.shared():
+            changed = self.entry.changed_inputs(cases)
+            for case, output in zip(cases, outputs, strict=True):
+                for location in set(changed.get(case.index, ())) - self.reference.changed_inputs:
+                    cause = f"it changed {place_name('input', location)}, which the reference leaves as it is"
+                    raise self._rejection(case, RejectionError(Verdict.RULE_VIOLATION, cause))
+                if wrong := self.oracle.mismatch(case, output, self.entry.remote.arena):
+                    raise self._rejection(case, RejectionError(Verdict.WRONG_ANSWER, wrong))
+                self.calls += 1
+                self._note_whether_inputs_vary(case)
+
+    def _rejection(self, case: Case, error: RejectionError) -> RejectionError:
+        if error.verdict is Verdict.COMPILE_ERROR:
+            return error
+        self.failing = case
+        origin = {"random": "", "edge": " (from get_test_inputs)", "saved": " (the saved inputs)"}[case.draw.source]
+        separator = "," if error.verdict is Verdict.WRONG_ANSWER else ":"
+        return RejectionError(error.verdict, f"call {case.index + 1}{origin}{separator} {error.message}")
+
+    def _note_whether_inputs_vary(self, case: Case) -> None:
+        if not self.inputs_vary and case.draw.source == "random":
+            raws = [self.reference.remote.arena.raw(slot) for slot in slots(case.inputs)]
+            glimpse = [raw[:: 1 + raw.numel() // _GLIMPSE_BYTES].clone() for raw in raws]
+            self._first_inputs = self._first_inputs or glimpse
+            self.inputs_vary = not all(map(torch.equal, glimpse, self._first_inputs))
+
+    def _make_room_for_reference(self) -> None:
+        if self._venue.device.free_memory() < self.reference.driver.peak_memory:
+            self.entry.remote.tidy()
+
+    def _make_room_for_twin(self) -> None:
+        if self.entry.driver.answered and self._venue.device.free_memory() < 4 * self.reference.driver.peak_memory:
+            # This thread holds the reference's lock, and must not queue for another behind a waiting run.
+            with self.reference.remote.lock.released():
+                self.entry.remote.tidy()

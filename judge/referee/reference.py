@@ -1,0 +1,151 @@
+"""The reference's side of a run. Whatever goes wrong here is the problem's fault."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from judge.common.errors import JudgeError, ProblemError
+from judge.devices.host import available_memory
+from judge.protocol.channel import ProtocolError
+from judge.protocol.messages import Call, Called, Draw, DrawInputs, Drawn, Load, Loaded, Prepare, Prepared, RunTwin
+from judge.protocol.values import Area, Container, Foreign, Location, Value, leaves, place_name, stored_size, tensors
+from judge.referee.batches import Driver
+from judge.referee.checker import Outputs, read_outputs
+from judge.referee.endings import RejectionError
+from judge.referee.remote import Remote, Venue
+from judge.results.result import Verdict
+from judge.workspace.problem import Problem
+from judge.workspace.settings import Mode
+
+
+@dataclass(frozen=True)
+class Case:
+    """One call. Its tensors lie in the reference's arena until the next batch is drawn."""
+
+    index: int
+    draw: Draw
+    inputs: Container
+    answer: Value
+
+
+@dataclass
+class Twin:
+    """A separate copy of the reference in its runner."""
+
+    number: int
+    mode: Mode
+    float64: bool
+    calls_seen: int = 0
+    broken: bool = False
+
+
+class Reference:
+    weights: Container
+
+    def __init__(self, venue: Venue, problem: Problem, seed: int, step_limit_s: float) -> None:
+        self._venue = venue
+        self._problem = problem
+        self._seed = seed
+        self._step_limit_s = step_limit_s
+        self._twins = 0
+        self.remote = Remote(venue, {"problem": problem.sources}, int(0.9 * available_memory()), True)
+        self.driver = Driver(self.remote, venue.device.timing)
+        self.history: list[Draw] = []
+        self.changed_inputs: set[Location] = set()
+        self.input_size = self.output_size = 0
+        """The bytes of one ordinary call."""
+
+    def load(self, dropout_off: bool) -> None:
+        """Starts from a fresh model, also when called again."""
+        self.history.clear()
+        with self._step("while loading"):
+            self.weights = self.remote.request(Load(self._problem.sources, None, self._seed), Loaded).weights
+            self.remote.request(Prepare(self._problem.mode, dropout_off), Prepared)
+
+    def answer(self, draws: Sequence[Draw], timed: bool) -> list[Case]:
+        """Empty once the edge inputs run out."""
+        with self._step("while drawing inputs"):
+            self._reserve("inputs", len(draws), self.input_size)
+            drawn = self.remote.request(DrawInputs(tuple(draws)), Drawn).inputs[: len(draws)]
+            for inputs in drawn:
+                self._validate(inputs, "input")
+        if not drawn:
+            return []
+        with self._step("in forward"):
+            self._reserve("outputs", len(drawn), self.output_size)
+            replies = self.driver.run([Call(inputs) for inputs in drawn], timed, reveal=lambda: None)
+            for reply in replies:
+                self._validate(reply.output, "output")
+                self.changed_inputs.update(reply.changed_inputs)
+        cases = []
+        for draw, inputs, reply in zip(draws, drawn, replies, strict=False):
+            cases.append(Case(len(self.history), draw, inputs, reply.output))
+            self.history.append(draw)
+        if draws[0].source == "random" or not self.input_size:
+            self.input_size = max(stored_size(case.inputs) for case in cases)
+            self.output_size = max(stored_size(case.answer) for case in cases)
+        return cases
+
+    def outputs(self, case: Case) -> Outputs:
+        return read_outputs(case.answer, self.remote.arena)
+
+    def new_twin(self, mode: Mode | None = None, float64: bool = False) -> Twin:
+        self._twins += 1
+        return Twin(self._twins, mode or self._problem.mode, float64)
+
+    def ask(self, twin: Twin, case: Case) -> Value | None:
+        """The twin's output, once it has seen the same earlier calls. None if it cannot run.
+
+        Its tensors last until a twin of the same precision is asked again.
+        """
+        if twin.broken:
+            return None
+        missed = tuple(self.history[twin.calls_seen : case.index])
+        twin.calls_seen = case.index + 1
+        request = RunTwin(twin.number, twin.mode, twin.float64, missed, case.draw, case.inputs)
+        with self._step("on a second run"):
+            self.remote.limit_s *= 1 + len(missed)
+            try:
+                output = self.remote.request(request, Called).output
+            except RejectionError:
+                if self.remote.has_ended:
+                    raise
+                twin.broken = True
+                return None
+            self._validate(output, "output")
+        return output
+
+    def _reserve(self, area: Area, calls: int, size: int) -> None:
+        """Ahead of the batch, because mapping memory in the middle of one would hold it up."""
+        if calls > 1 and size:
+            missing = calls - sum(capacity // size for capacity in self.remote.arena.sizes(area))
+            if missing > 0:
+                self.remote.share(area, missing * size)
+
+    def _validate(self, value: Value, role: str) -> None:
+        for location, leaf in leaves(value):
+            if isinstance(leaf, Foreign):
+                allowed = "tensors, numbers, strings and None, in tuples, lists and dicts"
+                cause = f"{place_name(role, location)} is {leaf.description}. The judge handles {allowed}."
+                raise RejectionError(Verdict.RUNTIME_ERROR, cause)
+        for tensor in tensors(value).values():
+            self.remote.arena.tensor(tensor)
+        if role == "output" and all(getattr(leaf, "value", 0) is None for _, leaf in leaves(value)):
+            raise RejectionError(Verdict.RUNTIME_ERROR, "it returns nothing, so there is nothing to check")
+
+    @contextmanager
+    def _step(self, when: str) -> Iterator[None]:
+        self.remote.used_s, self.remote.limit_s = 0.0, self._step_limit_s
+        try:
+            yield
+        except ProtocolError as error:
+            raise ProblemError(f"The reference of {self._problem.id} sent {error}.") from None
+        except RejectionError as error:
+            if error.verdict is Verdict.JUDGE_ERROR:
+                raise JudgeError(f"in the reference: {error.message}") from None
+            if error.verdict is Verdict.MEMORY_LIMIT:
+                name = self._venue.device.info.name
+                raise ProblemError(
+                    f"The problem does not fit on {name}. {when.capitalize()}: {error.message}"
+                ) from None
+            raise ProblemError(f"The reference of {self._problem.id} fails {when}: {error.message}") from None

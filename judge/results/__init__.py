@@ -1,0 +1,1 @@
+"""The result type, its file format and the store."""

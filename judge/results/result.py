@@ -1,0 +1,109 @@
+"""The result of one run, and its JSON form."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from judge.common.codec import DecodeError, decode, encode
+from judge.workspace.settings import Mode
+
+FORMAT = 1
+
+
+class Verdict(StrEnum):
+    ACCEPTED = "accepted"
+    WRONG_ANSWER = "wrong_answer"
+    COMPILE_ERROR = "compile_error"
+    RUNTIME_ERROR = "runtime_error"
+    TIME_LIMIT = "time_limit"
+    MEMORY_LIMIT = "memory_limit"
+    RULE_VIOLATION = "rule_violation"
+    JUDGE_ERROR = "judge_error"
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    kind: Literal["cuda", "cpu", "emulated"]
+    name: str
+
+
+@dataclass(frozen=True)
+class ToolchainInfo:
+    judge: str
+    python: str
+    torch: str | None = None
+    compiler: str | None = None
+    nvcc: str | None = None
+
+
+@dataclass(frozen=True)
+class WorstError:
+    """The value that came nearest to its tolerance, over all calls."""
+
+    error: float
+    allowed: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    format: int = FORMAT
+    id: str
+    problem: str
+    verdict: Verdict
+    message: str
+    notes: tuple[str, ...] = ()
+    ranked: bool = False
+    time_us: float | None = None
+    time_interval_us: tuple[float, float] | None = None
+    reference_us: float | None = None
+    reference_interval_us: tuple[float, float] | None = None
+    speedup: float | None = None
+    calls: int = 0
+    samples: int = 0
+    worst_error: WorstError | None = None
+    device: DeviceInfo
+    isolation: str
+    toolchain: ToolchainInfo
+    mode: Mode
+    seed: int
+    entry: str
+    author: str
+    created_at: str
+    problem_hash: str
+    entry_hash: str
+    log: str = ""
+
+    def __post_init__(self) -> None:
+        figures = (self.time_us, self.time_interval_us, self.reference_us, self.reference_interval_us, self.speedup)
+        timed = [figure is not None for figure in figures]
+        if any(timed) != all(timed):
+            raise ValueError("a result has all of its times or none")
+        if any(timed) and not self.accepted:
+            raise ValueError("only an accepted result has times")
+        if self.ranked and not any(timed):
+            raise ValueError("only a timed result is ranked")
+
+    @property
+    def accepted(self) -> bool:
+        return self.verdict is Verdict.ACCEPTED
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `judge run --json` prints, and what a result file holds."""
+        return dict(encode(self))
+
+
+def format_result(result: Result) -> bytes:
+    return json.dumps(result.to_dict(), indent=2, allow_nan=False).encode() + b"\n"
+
+
+def parse_result(content: bytes) -> Result:
+    try:
+        data = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise DecodeError(f"not valid JSON ({error})") from None
+    if not isinstance(data, dict) or type(data.get("format")) is not int:
+        raise DecodeError("not a result: it has no format number")
+    if data["format"] > FORMAT:
+        raise DecodeError(f"it has format {data['format']}, and this judge reads {FORMAT}: upgrade the judge")
+    return decode(Result, data)

@@ -1,0 +1,80 @@
+"""Runs a problem's input generators."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch.utils._pytree import tree_map_only
+
+from judge.protocol.messages import Draw
+from judge.runner.failures import SourceError
+from judge.runner.loading import Program, seed_everything
+
+_EXHAUSTED = object()
+
+
+class Drawer:
+    def __init__(self, reference: Program, device: torch.device) -> None:
+        self._reference = reference
+        self._device = device
+        self._on_device = device.type != "cpu"
+        self._edges: Iterator[object] | None = None
+
+    def draw(self, draw: Draw) -> list[object] | None:
+        """One call's arguments, on the device. None once the edge inputs run out."""
+        if draw.source == "saved":
+            arguments = torch.load(draw.path, map_location="cpu", weights_only=True)["inputs"]
+        elif draw.source == "edge":
+            # On the CPU, because a generator that fails on the device cannot be resumed.
+            with _seeded(draw.seed):
+                arguments = self._next_edge()
+        else:
+            arguments = self._random(self._reference.function("get_inputs"), draw.seed)
+        if arguments is _EXHAUSTED:
+            return None
+        if not isinstance(arguments, list | tuple):
+            origin = (
+                "get_test_inputs() must yield lists" if draw.source == "edge" else "get_inputs() must return a list"
+            )
+            raise SourceError(f"{origin} of arguments, not {type(arguments).__name__}")
+        return list(tree_map_only(torch.Tensor, lambda tensor: tensor.detach().to(self._device), arguments))
+
+    def _next_edge(self) -> object:
+        if self._edges is None:
+            self._edges = iter(getattr(self._reference.module, "get_test_inputs", list)())
+        return next(self._edges, _EXHAUSTED)
+
+    def _random(self, get_inputs: Callable[[], object], seed: int) -> object:
+        if self._on_device:
+            try:
+                with _seeded(seed), self._device:
+                    return get_inputs()
+            except torch.OutOfMemoryError:
+                raise
+            except Exception:
+                self._on_device = False  # It uses NumPy, say, or a CPU generator.
+        with _seeded(seed):
+            return get_inputs()
+
+
+@contextmanager
+def _seeded(ours: int) -> Iterator[None]:
+    """A generator that fixes torch's seed itself would give every call the same values, so mix ours in."""
+    owners = [(torch, "manual_seed"), (torch.random, "manual_seed")]
+    owners += [(torch.cuda, "manual_seed"), (torch.cuda, "manual_seed_all")]
+    seed_everything(ours)
+    originals = [getattr(owner, name) for owner, name in owners]
+
+    def mixing(original: Callable[[int], object]) -> Callable[[int], object]:
+        def set_seed(seed: int) -> object:
+            return original((ours + int(seed)) % 2**63)
+
+        return set_seed
+
+    for (owner, name), original in zip(owners, originals, strict=True):
+        setattr(owner, name, mixing(original))
+    try:
+        yield
+    finally:
+        for (owner, name), original in zip(owners, originals, strict=True):
+            setattr(owner, name, original)

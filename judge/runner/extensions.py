@@ -1,0 +1,160 @@
+"""Stand-ins for torch's `load_inline` and `load`, which have the builder do the work."""
+
+import importlib.util
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch.utils import cpp_extension
+
+from judge.common.errors import JudgeError
+from judge.protocol.builds import ROOT, BuildFailed, BuildSpec, Options
+from judge.runner.failures import SourceError
+from judge.runner.link import Link
+from judge.workspace.decoding import decode_text
+from judge.workspace.includes import included_files
+
+_CUDA_PRELUDE = ("#include <torch/types.h>", "#include <cuda.h>", "#include <cuda_runtime.h>")
+
+
+class BuildError(SourceError, RuntimeError):
+    """A RuntimeError, because that is what entries catch from torch's own functions."""
+
+
+class Extensions:
+    def __init__(self, link: Link, scratch: Path) -> None:
+        self._link = link
+        self._scratch = scratch
+        self._loaded: dict[str, ModuleType | str] = {}
+        self._fresh = True
+
+    def install(self) -> None:
+        for name, make_sources in (("load_inline", self._inline_sources), ("load", self._file_sources)):
+            setattr(cpp_extension, name, self._stand_in(getattr(cpp_extension, name), make_sources))
+
+    def loaded_any_since_asked(self) -> bool:
+        fresh, self._fresh = self._fresh, False
+        return fresh
+
+    def _stand_in(
+        self, original: Callable[..., object], make_sources: Callable[[dict[str, Any]], dict[Path, str]]
+    ) -> Callable[..., object]:
+        signature = inspect.signature(original)
+
+        def load(*args: object, **kwargs: object) -> object:
+            bound = signature.bind(*args, **kwargs)
+            bound.apply_defaults()
+            given = bound.arguments
+            if given.get("is_standalone") or given.get("sycl_sources") or given.get("with_sycl"):
+                raise JudgeError("the judge builds neither standalone programs nor SYCL")
+            spec = self._spec(given, make_sources(given))
+            if (key := repr((spec, given["is_python_module"]))) not in self._loaded:
+                self._loaded[key] = self._build_and_import(spec, given["is_python_module"])
+            return self._loaded[key]
+
+        return load
+
+    def _inline_sources(self, given: dict[str, Any]) -> dict[Path, str]:
+        implicit = not given.get("no_implicit_headers")
+        cpp, cuda = _listed(given["cpp_sources"]), _listed(given["cuda_sources"] or [])
+        cpp = ["#include <torch/extension.h>"] * implicit + cpp + _bindings(given)
+        sources = {self._scratch / "inline/main.cpp": "\n".join(cpp)}
+        if cuda:
+            sources[self._scratch / "inline/cuda.cu"] = "\n".join([*_CUDA_PRELUDE * implicit, *cuda])
+        return sources
+
+    def _file_sources(self, given: dict[str, Any]) -> dict[Path, str]:
+        paths = [Path(os.path.abspath(path)) for path in _listed(given["sources"])]
+        return {path: decode_text(path.read_bytes()) for path in paths}
+
+    def _spec(self, given: dict[str, Any], sources: dict[Path, str]) -> BuildSpec:
+        scratch = self._scratch
+        folders = [os.path.abspath(path) for path in _listed(given["extra_include_paths"] or [])]
+        # Sources from elsewhere are brought in, and find their headers where they came from.
+        folders += [str(path.parent) for path in sources if not path.is_relative_to(scratch)]
+        files = {
+            path if path.is_relative_to(scratch) else scratch / "outside" / path.name: text
+            for path, text in sources.items()
+        }
+        flags = (_flags(given[name]) for name in ("extra_cflags", "extra_cuda_cflags", "extra_ldflags"))
+        options = Options(tuple(map(str, files)), tuple(folders), *flags)
+        search = [folder for folder in options.search_folders() if folder.is_relative_to(scratch)]
+        forced = "".join(
+            f'#include "{name}"\n' for name in re.findall(r"-include[\s=]+(\S+)", " ".join(options.flags()))
+        )
+        # Torch compiles inline sources in the build directory, so they see the headers put there.
+        for path, text in list(files.items()):
+            inline = path.parent == scratch / "inline" and given["build_directory"]
+            beside = Path(os.path.abspath(given["build_directory"])) if inline else path.parent
+            for header, content in included_files(forced + text, beside, search).items():
+                if inline and header.is_relative_to(beside):
+                    files[path.parent / header.relative_to(beside)] = content
+                if header.is_relative_to(scratch):
+                    files.setdefault(header, content)
+        with_cuda = given["with_cuda"]
+        try:
+            return BuildSpec(
+                given["name"],
+                options.moved(str(scratch), ROOT),
+                {
+                    str(path).replace(str(scratch), ROOT): text.replace(str(scratch), ROOT)
+                    for path, text in files.items()
+                },
+                any(path.suffix in (".cu", ".cuh") for path in sources) if with_cuda is None else bool(with_cuda),
+                os.environ.get("TORCH_CUDA_ARCH_LIST", ""),
+            )
+        except ValueError as error:
+            raise BuildError(str(error)) from None
+
+    def _build_and_import(self, spec: BuildSpec, as_module: bool) -> ModuleType | str:
+        reply = self._link.build(spec)
+        if isinstance(reply, BuildFailed):
+            raise BuildError(reply.output)
+        self._fresh = True
+        try:
+            if not as_module:
+                torch.ops.load_library(reply.path)
+                return reply.path
+            found = importlib.util.spec_from_file_location(spec.name, reply.path)
+            assert found is not None and found.loader is not None
+            module = importlib.util.module_from_spec(found)
+            found.loader.exec_module(module)
+        except (ImportError, OSError) as error:
+            raise BuildError(
+                _link_failure(spec.name, str(error.__cause__ or error).replace(f"{reply.path}: ", ""))
+            ) from None
+        return module
+
+
+def _listed(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _flags(given: Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(filter(None, (flag.strip() for flag in given or ())))
+
+
+def _bindings(given: dict[str, Any]) -> list[str]:
+    functions = given["functions"]
+    if functions is None:
+        return []
+    documented = functions if isinstance(functions, dict) else {name: name for name in _listed(functions)}
+    wrapped = "torch::wrap_pybind_function({})" if given["with_pytorch_error_handling"] else "{}"
+    lines = [f'm.def("{name}", {wrapped.format(name)}, "{text}");' for name, text in documented.items()]
+    return ["PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {", *lines, "}"]
+
+
+def _link_failure(name: str, cause: str) -> str:
+    if symbol := re.search(r"undefined symbol: (\w+)", cause):
+        readable = torch._C._demangle(symbol[1])
+        return f"extension {name}: {readable} is declared but never defined. Do its declaration and definition agree?"
+    if "PyInit_" in cause:
+        return (
+            f"extension {name} binds nothing: pass functions=[...], or write PYBIND11_MODULE(TORCH_EXTENSION_NAME, m)"
+        )
+    return f"extension {name} cannot be loaded: {cause}"

@@ -1,0 +1,73 @@
+"""Turns an exception in foreign code into a verdict, a cause and a place."""
+
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+
+from judge.common.errors import JudgeError
+from judge.common.text import shortened
+from judge.devices.base import LaunchError
+from judge.devices.driver import KernelFaultError
+from judge.protocol.messages import Failed
+from judge.results.result import Verdict
+
+# PyTorch's CPU allocator raises a bare RuntimeError. The file that it names is its only mark.
+_CPU_ALLOCATOR_FAILURE = "[enforce fail at alloc_cpu.cpp"
+_FRAMES_SHOWN = 3
+_FAULT_HINT = "Kernels run late, so the one at fault was launched at or before this point. compute-sanitizer finds it."
+
+
+class SourceError(Exception):
+    """The code cannot be compiled, or lacks something that it must define. The message says where."""
+
+
+def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: bool) -> Failed:
+    """`folders` maps each folder of foreign code to the name that its author knows it by."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if any(Path(frame.filename).is_relative_to(folder) for folder in folders)]
+    places = [f"at {f.filename}:{f.lineno}, in {f.name}\n    {shortened(f.line or '', 200)}" for f in reversed(own)]
+    places = list(dict.fromkeys(places))[:_FRAMES_SHOWN]
+    verdict, cause = _classify(error)
+    if not on_gpu and frames and frames[-1].name == "_lazy_init" and frames[-1].filename == torch.cuda.__file__:
+        verdict, cause = Verdict.JUDGE_ERROR, "the code uses CUDA, which needs a GPU, and this run is on the CPU"
+    if verdict is Verdict.COMPILE_ERROR:
+        places = []
+    if isinstance(error, torch.AcceleratorError | KernelFaultError):
+        places.append(_FAULT_HINT)
+    message = "\n".join([cause, *places])
+    for folder, shown in folders.items():
+        message = message.replace(f"{folder}/", "" if shown == "." else f"{shown}/")
+    return Failed(verdict, message)
+
+
+def _classify(error: BaseException) -> tuple[Verdict, str]:
+    text = _text_of(error)
+    named = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    match error:
+        case JudgeError():
+            return Verdict.JUDGE_ERROR, text
+        case SourceError():
+            return Verdict.COMPILE_ERROR, text
+        case SyntaxError(filename=str(file), lineno=int(line)):
+            source = shortened((error.text or "").strip(), 200)
+            return Verdict.COMPILE_ERROR, f"{file}:{line}: {type(error).__name__}: {error.msg}\n    {source}".rstrip()
+        case LaunchError():
+            return Verdict.MEMORY_LIMIT if error.out_of_memory else Verdict.RUNTIME_ERROR, text
+        case MemoryError() | torch.OutOfMemoryError():
+            return Verdict.MEMORY_LIMIT, f"out of memory: {shortened(named, 400)}"
+        case RuntimeError() if text.startswith(_CPU_ALLOCATOR_FAILURE):
+            return Verdict.MEMORY_LIMIT, f"out of memory: {text.partition('DefaultCPUAllocator: ')[2] or text}"
+        case torch.AcceleratorError() | KernelFaultError():
+            return Verdict.RUNTIME_ERROR, text.partition("\n")[0]
+        case SystemExit():
+            return Verdict.RUNTIME_ERROR, f"sys.exit({text}) was called before the work was done"
+    return Verdict.RUNTIME_ERROR, named
+
+
+def _text_of(error: BaseException) -> str:
+    try:
+        return shortened(str(error).strip(), 2000)
+    except Exception:
+        return "(its message could not be read)"

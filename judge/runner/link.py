@@ -1,0 +1,58 @@
+"""A runner's line to the referee, and the memory they share."""
+
+import os
+import socket
+import threading
+
+from judge.common.errors import JudgeError
+from judge.common.text import size_text
+from judge.devices.base import Device
+from judge.devices.choice import open_device
+from judge.devices.gate import Gate
+from judge.protocol.arena import Arena
+from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
+from judge.protocol.channel import Channel
+from judge.protocol.messages import Done, NeedBuild, NeedMemory, Open, Ready, Request, Returned, Share
+from judge.protocol.values import Area
+
+
+class Link:
+    def __init__(self, connection: socket.socket) -> None:
+        self.channel: Channel[Request] = Channel(connection, Request, takes_files=True)
+        self.arena = Arena()
+        self._building = threading.Lock()
+        opening = self.channel.receive()
+        assert isinstance(opening, Open)
+        self.gate = Gate(self.channel.take_file())
+        self.device: Device = open_device(opening.device)
+        self.device.start()
+        self.channel.send(Done())
+
+    def attach(self, share: Share) -> None:
+        descriptor = self.channel.take_file()
+        try:
+            self.arena.segments[share.area].append(self.device.attach(descriptor, share.size))
+        finally:
+            os.close(descriptor)
+        self.channel.send(Done())
+
+    def grow(self, area: Area, size: int) -> None:
+        self.channel.send(NeedMemory(area, size))
+        share = self.channel.receive()
+        if not isinstance(share, Share):
+            raise MemoryError(f"no room for a copy of {size_text(size)} to share with the referee")
+        self.attach(share)
+
+    def build(self, spec: BuildSpec) -> BuildReply:
+        # Entries may build from several threads.
+        with self._building:
+            self.channel.send(NeedBuild(spec))
+            reply = self.channel.receive()
+        if not isinstance(reply, Built | BuildFailed):
+            raise JudgeError("a build was asked for while no call was under way")
+        return reply
+
+    def tell_referees_clock(self, starting: bool) -> None:
+        self.channel.send(Ready() if starting else Returned())
+        if starting:
+            self.channel.receive()

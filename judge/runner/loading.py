@@ -1,0 +1,123 @@
+"""Imports a reference or an entry from a private copy of its files, and builds its model."""
+
+import os
+import random
+import sys
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_loader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils._pytree import tree_map_only
+
+from judge.common.text import suggestion
+from judge.runner.failures import SourceError
+from judge.workspace.sources import REFERENCE_MODULE_ENDINGS, Sources
+
+_seed_torch = torch.manual_seed
+
+
+def seed_everything(seed: int) -> None:
+    _seed_torch(seed)
+    random.seed(seed)
+    if numpy := sys.modules.get("numpy"):
+        numpy.random.seed(seed % 2**32)
+
+
+class Program:
+    """One fresh import of a reference or an entry."""
+
+    def __init__(self, sources: Sources, folder: Path, seed: int, reference: "Program | None" = None) -> None:
+        self._sources = sources
+        self._seed = seed
+        self._reference = reference or self
+        self.module = ModuleType("judged_entry" if reference else "judged_reference")
+        if reference:
+            # Entries may use the reference's globals without importing them, and import it by several names.
+            shared = vars(reference.module).items()
+            vars(self.module).update((name, item) for name, item in shared if name[:2] != "__" and name != "ModelNew")
+            sys.meta_path.append(_ReferenceFinder(reference.module, Path(reference._sources.main).stem))
+        self._import(folder)
+
+    def _import(self, folder: Path) -> None:
+        sources = self._sources
+        sources.write(folder)
+        os.chdir(folder)
+        for name, module in list(sys.modules.items()):
+            # Another program's helper must not pass for this one's, nor keep its state for it.
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(f"{folder.parent}/"):
+                del sys.modules[name]
+        sys.meta_path.insert(0, _NeighbourFinder(folder, Path(sources.main).stem))
+        self.module.__file__ = str(folder / sources.main)
+        sys.modules[self.module.__name__] = self.module
+        sys.argv[:] = [self.module.__file__]
+        if b"\0" in sources.files[sources.main]:
+            raise SourceError(f"{sources.path} is not a Python source file: it holds binary data")
+        code = compile(sources.files[sources.main], self.module.__file__, "exec", dont_inherit=True)
+        seed_everything(self._seed)
+        exec(code, vars(self.module))
+
+    def function(self, name: str) -> Callable[..., Any]:
+        found: Callable[..., Any] | None = getattr(self.module, name, None)
+        if not callable(found):
+            own = [key for key, item in vars(self.module).items() if _defined_in(item, self.module)]
+            hint = suggestion(name, own).replace("Did you mean", "Is it meant to be")
+            raise SourceError(f"{self._sources.path} defines no {name}.{hint}")
+        return found
+
+    def build_model(self, device: torch.device) -> nn.Module:
+        name = "Model" if self._reference is self else "ModelNew"
+        constructor = self.function(name)
+        seed_everything(self._seed)
+        arguments = self._reference.function("get_init_inputs")()
+        if arguments is not None and not isinstance(arguments, list | tuple):
+            raise SourceError(f"get_init_inputs() must return a list, not {type(arguments).__name__}")
+        arguments = tree_map_only(torch.Tensor, lambda tensor: tensor.to(device), arguments or [])
+        seed_everything(self._seed + 1)
+        model = constructor(*arguments)
+        if not isinstance(model, nn.Module):
+            raise SourceError(f"{self._sources.path}: {name} must be a torch.nn.Module")
+        return model.to(device)
+
+
+def _defined_in(item: object, module: ModuleType) -> bool:
+    return callable(item) and getattr(item, "__module__", None) == module.__name__
+
+
+class _NeighbourFinder:
+    """Finds the modules beside a program. The program's own name hides nothing, even if it is `triton`."""
+
+    def __init__(self, folder: Path, own_name: str) -> None:
+        self._folder = folder
+        self._own_name = own_name
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if path is not None or name == self._own_name:
+            return None
+        found = PathFinder.find_spec(name, [str(self._folder)])
+        # A bare folder gives way to an installed package, as it does on sys.path.
+        if found and found.origin is None:
+            return PathFinder.find_spec(name, [*sys.path, str(self._folder)])
+        return found
+
+
+class _ReferenceFinder:
+    """Answers imports of the reference that nothing else could."""
+
+    def __init__(self, reference: ModuleType, file_stem: str) -> None:
+        self._reference = reference
+        self._file_stem = file_stem
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        wanted = name == self._file_stem or name.endswith(REFERENCE_MODULE_ENDINGS)
+        return spec_from_loader(name, self) if wanted and path is None else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update((name, item) for name, item in vars(self._reference).items() if name[:2] != "__")

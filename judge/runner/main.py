@@ -1,0 +1,144 @@
+"""The runner process: holds one model and does what the referee asks."""
+
+import os
+import socket
+from pathlib import Path
+
+from torch import nn
+
+from judge.common.errors import JudgeError
+from judge.protocol.channel import ChannelClosedError
+from judge.protocol.messages import (
+    Done,
+    DrawInputs,
+    Drawn,
+    Drop,
+    Load,
+    Loaded,
+    Prepare,
+    Prepared,
+    Request,
+    RunCalls,
+    RunTwin,
+    Share,
+    Tidy,
+)
+from judge.protocol.values import Container
+from judge.runner.calls import run_calls
+from judge.runner.draws import Drawer
+from judge.runner.dropout import switch_dropout_off
+from judge.runner.extensions import Extensions
+from judge.runner.failures import describe_failure
+from judge.runner.link import Link
+from judge.runner.loading import Program
+from judge.runner.packing import Packer, describe
+from judge.runner.twin import Twin
+from judge.runner.weights import adopt_weights, export_weights
+from judge.sandbox.process import Spawner
+
+
+def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
+    Runner(Link(connection), scratch).serve()
+
+
+class Runner:
+    _loaded: Load
+    _model: nn.Module
+    _drawer: Drawer
+
+    def __init__(self, link: Link, scratch: Path) -> None:
+        self._link = link
+        self._scratch = scratch
+        self._extensions = Extensions(link, scratch)
+        self._extensions.install()
+        self._dropout_off = False
+        self._twins: dict[int, Twin] = {}
+        self._folders: dict[Path, str] = {}
+
+    def serve(self) -> None:
+        channel, own_pid = self._link.channel, os.getpid()
+        while True:
+            request = channel.receive()
+            try:
+                self._handle(request)
+            except ChannelClosedError:
+                raise
+            except BaseException as error:
+                if os.getpid() != own_pid:
+                    raise  # A child that foreign code forked is on its way out.
+                channel.send(describe_failure(error, self._folders, self._link.device.info.kind == "cuda"))
+
+    def _handle(self, request: Request) -> None:
+        link = self._link
+        match request:
+            case Share():
+                link.attach(request)
+            case RunCalls():
+                run_calls(self._model, request, link, self._extensions)
+            case RunTwin():
+                link.channel.send(self._twin(request).run(request, link))
+            case Load():
+                self._finish(self._load(request))
+            case Prepare():
+                self._finish(self._prepare(request))
+            case DrawInputs():
+                self._finish(self._draw(request))
+            case Drop():
+                link.arena.segments[request.area].clear()
+                self._finish(Done())
+            case Tidy():
+                link.device.release_cached_memory()
+                self._finish(Done())
+            case _:
+                raise JudgeError(f"the runner did not expect {type(request).__name__}")
+
+    def _finish(self, reply: object) -> None:
+        self._link.device.after_foreign_code(self._extensions.loaded_any_since_asked())
+        self._link.device.synchronize()
+        self._link.channel.send(reply)
+
+    def _load(self, request: Load) -> Loaded:
+        self._loaded = request
+        device = self._link.device.torch_device
+        program = self._import_reference()
+        if request.entry is None:
+            self._model, self._drawer = program.build_model(device), Drawer(program, device)
+            return Loaded(export_weights(self._model, self._link))
+        self._folders[self._scratch / "entry"] = request.entry.folder
+        self._model = Program(request.entry, self._scratch / "entry", request.seed, program).build_model(device)
+        return Loaded(Container("dict", ()))
+
+    def _import_reference(self) -> Program:
+        self._folders[self._scratch / "problem"] = self._loaded.problem.folder
+        return Program(self._loaded.problem, self._scratch / "problem", self._loaded.seed)
+
+    def _prepare(self, request: Prepare) -> Prepared:
+        copied = request.weights is not None and adopt_weights(self._model, request.weights, self._link.arena)
+        self._dropout_off = request.dropout_off
+        self._set_mode(self._model, request.mode)
+        return Prepared(copied)
+
+    def _set_mode(self, model: nn.Module, mode: str) -> None:
+        model.train(mode == "train")
+        if self._dropout_off:
+            switch_dropout_off(model)
+
+    def _draw(self, request: DrawInputs) -> Drawn:
+        packer, drawn = Packer(self._link, "inputs"), []
+        for draw in request.draws:
+            if (arguments := self._drawer.draw(draw)) is None:
+                break
+            described = describe(arguments, packer.strided)
+            assert isinstance(described, Container)
+            drawn.append(described)
+            del arguments  # Two draws may not fit at once.
+        return Drawn(tuple(drawn))
+
+    def _twin(self, request: RunTwin) -> Twin:
+        if request.twin not in self._twins:
+            device = self._link.device.torch_device
+            program = self._import_reference()
+            model = program.build_model(device)
+            self._set_mode(model, request.mode)
+            self._twins[request.twin] = Twin(model, Drawer(program, device), request.float64)
+        return self._twins[request.twin]

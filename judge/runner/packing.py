@@ -1,0 +1,98 @@
+"""Describes Python values, and copies their tensors into shared memory."""
+
+import numbers
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+import torch
+
+from judge.protocol.arena import dtype_name, span
+from judge.protocol.values import (
+    Area,
+    Constant,
+    Container,
+    Foreign,
+    Location,
+    Slot,
+    TensorValue,
+    Value,
+    aligned,
+    tensors,
+)
+from judge.runner.link import Link
+
+Keep = Callable[[Location, torch.Tensor, TensorValue], TensorValue]
+_MAX_DEPTH = 32
+
+
+def describe(item: object, keep: Keep, location: Location = ()) -> Value:
+    """`keep` stores each tensor, and says where."""
+    if isinstance(item, torch.Tensor):
+        # A subclass could put its work off until it is read, after the clock has stopped.
+        if type(item) not in (torch.Tensor, torch.nn.Parameter):
+            return Foreign(f"a tensor subclass ({type(item).__name__})")
+        if item.layout != torch.strided or item.is_nested or item.is_quantized or item.is_meta:
+            return Foreign("a tensor that is not dense")
+        return keep(location, item.detach(), TensorValue(dtype_name(item.dtype), tuple(item.shape), item.device.type))
+    if len(location) < _MAX_DEPTH:
+        if isinstance(item, tuple | list):
+            items = tuple((index, describe(part, keep, (*location, index))) for index, part in enumerate(item))
+            return Container("list" if isinstance(item, list) else "tuple", items)
+        if isinstance(item, Mapping) and all(type(key) in (str, int) for key in item):
+            return Container("dict", tuple((key, describe(part, keep, (*location, key))) for key, part in item.items()))
+    return _constant(item)
+
+
+def _constant(item: object) -> Constant | Foreign:
+    if item is None or isinstance(item, bool | str):
+        return Constant(item)
+    if isinstance(item, numbers.Integral):
+        return Constant(int(item))
+    if isinstance(item, numbers.Real):
+        return Constant(float(item))
+    return Foreign(f"an object of type {type(item).__name__}")
+
+
+class Packer:
+    """Fills one area from its start."""
+
+    def __init__(self, link: Link, area: Area) -> None:
+        self._link = link
+        self._area = area
+        self._used: Counter[int] = Counter()
+
+    def dense(self, location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
+        kept = TensorValue(value.dtype, value.shape, value.device, self._take(tensor.nbytes))
+        self._link.arena.tensor(kept).copy_(tensor)
+        return kept
+
+    def strided(self, location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
+        """Keeps the layout, since a transposed input is part of a problem."""
+        tensor = tensor.resolve_conj().resolve_neg()
+        if tensor.is_contiguous():
+            return self.dense(location, tensor, value)
+        length = span(value.shape, tensor.stride())
+        slot = self._take(length * tensor.element_size())
+        self._link.arena.raw(slot).view(tensor.dtype).copy_(tensor.as_strided((length,), (1,)))
+        return TensorValue(value.dtype, value.shape, value.device, slot, tensor.stride())
+
+    def _take(self, size: int) -> Slot:
+        while True:
+            for segment, capacity in enumerate(self._link.arena.sizes(self._area)):
+                if self._used[segment] + aligned(size) <= capacity:
+                    slot = Slot(self._area, segment, self._used[segment], size)
+                    self._used[segment] += aligned(size)
+                    return slot
+            self._link.grow(self._area, aligned(size))
+
+
+def into_slots_of(expected: Value, link: Link) -> Keep:
+    """Stores each tensor where the answer's counterpart lies, if it is of the same kind."""
+    counterparts = tensors(expected)
+
+    def keep(location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
+        if (counterpart := counterparts.get(location)) and counterpart.same_kind(value):
+            link.arena.tensor(counterpart).copy_(tensor)
+        return value
+
+    return keep

@@ -1,0 +1,59 @@
+"""A second copy of the reference, to compute in float64 or to see whether the first repeats itself."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils._pytree import tree_map_only
+
+from judge.protocol.messages import Called, RunTwin
+from judge.runner.draws import Drawer
+from judge.runner.link import Link
+from judge.runner.loading import seed_everything
+from judge.runner.packing import Packer, describe
+
+
+class Twin:
+    def __init__(self, model: nn.Module, drawer: Drawer, float64: bool) -> None:
+        self._model = model._apply(_widened) if float64 else model
+        self._drawer = drawer
+        self._float64 = float64
+
+    def run(self, request: RunTwin, link: Link) -> Called:
+        for draw in request.missed:
+            self._call(self._drawer.draw(draw))
+        if request.draw.source == "edge":
+            self._drawer.draw(request.draw)  # Keeps this copy's generator in step.
+        output = self._call(link.arena.copy_out(request.inputs, [], link.device.torch_device))
+        described = describe(output, Packer(link, "truth" if self._float64 else "twin").dense)
+        link.device.synchronize()
+        return Called(described)
+
+    def _call(self, arguments: Any) -> object:
+        # A random reference must not agree with its twin by sharing its seed.
+        seed_everything(secrets.randbits(62))
+        if not self._float64:
+            with torch.no_grad():
+                return self._model(*arguments)
+        arguments = tree_map_only(torch.Tensor, _widened, arguments)
+        with torch.no_grad(), _default_float64():
+            return self._model(*arguments)
+
+
+def _widened(tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.is_complex():
+        return tensor.to(torch.complex128)
+    return tensor.double() if tensor.is_floating_point() else tensor
+
+
+@contextmanager
+def _default_float64() -> Iterator[None]:
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float64)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(before)

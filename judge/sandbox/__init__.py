@@ -1,0 +1,1 @@
+"""Starts processes, limits them and ends them."""

@@ -1,0 +1,141 @@
+"""The parent of one judged process. It keeps the log, watches memory and leaves nothing behind.
+
+It ends the process and all its descendants when the lifeline closes, so also when the owner is killed.
+"""
+
+import faulthandler
+import importlib
+import os
+import resource
+import select
+import shutil
+import signal
+import socket
+import tempfile
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from judge.protocol.channel import Channel, ChannelClosedError
+from judge.sandbox import tree
+from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
+from judge.sandbox.process import Spawner
+
+_WATCH_EVERY_S = 0.025
+_LOG_END_BYTES = 2**15
+_STACK_SIGNAL = signal.SIGUSR2
+
+
+class _Log:
+    """The start and the end of what the process printed."""
+
+    def __init__(self, descriptor: int) -> None:
+        os.set_blocking(descriptor, False)
+        self.descriptor = descriptor
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def drain(self) -> bool:
+        """False once every writer has closed the pipe."""
+        with suppress(BlockingIOError):
+            if not (data := os.read(self.descriptor, 2**20)):
+                return False
+            self._kept += data
+            excess = max(0, len(self._kept) - 2 * _LOG_END_BYTES)
+            del self._kept[_LOG_END_BYTES : _LOG_END_BYTES + excess]
+            self._dropped += excess
+        return True
+
+    def text(self) -> str:
+        gap = f"\n[… {self._dropped:,} bytes …]\n".encode() if self._dropped else b""
+        return (self._kept[:_LOG_END_BYTES] + gap + self._kept[_LOG_END_BYTES:]).decode(errors="replace")
+
+
+def keep(request: Spawn, lifeline_socket: socket.socket, connection: socket.socket, spawner: Spawner) -> None:
+    tree.adopt_orphans()
+    scratch = Path(tempfile.mkdtemp(prefix="judge-")).resolve()
+    try:
+        log_output, log_input = os.pipe()
+        stack = os.memfd_create("stack")
+        if not (pid := os.fork()):
+            lifeline_socket.close()
+            os.close(log_output)
+            _become(request, connection, spawner, scratch, log_input, stack)
+        for unneeded in (connection, spawner):
+            unneeded.close()
+        os.close(log_input)
+        with suppress(ChannelClosedError):
+            lifeline: Channel[SetMemoryLimit | Stop] = Channel(lifeline_socket, SetMemoryLimit | Stop)
+            lifeline.send(Started(str(scratch)))
+            lifeline.send(_watch(pid, lifeline, _Log(log_output), stack, request.memory_limit))
+    finally:
+        tree.kill_and_reap()
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _watch(pid: int, lifeline: Channel[SetMemoryLimit | Stop], log: _Log, stack: int, limit: int | None) -> Ended:
+    poller = select.poll()
+    poller.register(lifeline, select.POLLIN)
+    poller.register(log.descriptor, select.POLLIN)
+    status, over_memory, next_look = None, False, 0.0
+    while status is None and not over_memory:
+        if log.descriptor in dict(poller.poll(1000 * _WATCH_EVERY_S)) and not log.drain():
+            poller.unregister(log.descriptor)
+        ended, raw_status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            status = os.waitstatus_to_exitcode(raw_status)
+            break
+        while isinstance(order := lifeline.poll(0), SetMemoryLimit):
+            limit = order.size
+        if order:
+            if order.want_stack:
+                _dump_stack(pid, stack)
+            break
+        if limit is not None and time.monotonic() >= next_look:
+            next_look = time.monotonic() + _WATCH_EVERY_S
+            if over_memory := tree.uses_more_memory_than(limit):
+                _dump_stack(pid, stack)
+    tree.kill(tree.descendants())
+    log.drain()
+    return Ended(status, over_memory, log.text(), os.pread(stack, 2**16, 0).decode(errors="replace"))
+
+
+def _dump_stack(pid: int, stack: int) -> None:
+    os.kill(pid, _STACK_SIGNAL)
+    size = 0
+    for _ in range(30):
+        time.sleep(0.01)
+        before, size = size, os.fstat(stack).st_size
+        if 0 < before == size:
+            return
+
+
+def _become(
+    request: Spawn, connection: socket.socket, spawner: Spawner, scratch: Path, log: int, stack: int
+) -> NoReturn:
+    status = 1
+    try:
+        os.setsid()
+        tree.die_with_parent()
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for output in (1, 2):
+            os.dup2(log, output)
+        os.close(log)
+        faulthandler.enable(stack, all_threads=False)
+        faulthandler.register(_STACK_SIGNAL, stack)
+        os.chdir(scratch)
+        os.environ.update(request.environment, TMPDIR=str(scratch))
+        tempfile.tempdir = None
+        if not request.may_spawn:
+            spawner.close()
+        importlib.import_module(request.target).main(connection, spawner, scratch)
+        status = 0
+    except ChannelClosedError:
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(status)

@@ -1,0 +1,47 @@
+"""Starts and stops the fork server."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from judge.sandbox.process import Spawner
+
+_STOP_WITHIN_S = 40
+
+
+class ForkServer:
+    def __init__(self, modules: Sequence[str]) -> None:
+        """Returns at once. Requests wait until the server has imported `modules`."""
+        control, far_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._errors = open(os.memfd_create("errors"), "r+b")  # noqa: SIM115
+        with far_control:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", str(Path(__file__).with_name("boot.py")), str(far_control.fileno()), *modules],
+                stdin=subprocess.DEVNULL,
+                stdout=self._errors,
+                stderr=self._errors,
+                pass_fds=[far_control.fileno()],
+                # Unbuffered, so that a crash loses nothing that was printed.
+                env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:replace"},
+                # Ctrl-C must reach only the owner, which then stops everything in order.
+                start_new_session=True,
+            )
+        self.spawner = Spawner(control)
+
+    def last_words(self) -> str:
+        """What the server printed, which is nothing unless it failed."""
+        return os.pread(self._errors.fileno(), 2**16, 0).decode(errors="replace")
+
+    def close(self) -> None:
+        """Close its processes first. Returns when every one of them is gone."""
+        self.spawner.close()
+        self._process.terminate()
+        try:
+            self._process.wait(_STOP_WITHIN_S)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        self._errors.close()

@@ -1,0 +1,42 @@
+"""What passes between a process's owner, the fork server and the process's keeper."""
+
+from dataclasses import dataclass
+
+from judge.common.codec import Tagged
+
+ISOLATION = "process"
+"""What results say about confinement: separate processes with limits, and the user's own rights."""
+
+
+@dataclass(frozen=True)
+class Spawn:
+    target: str
+    """A module whose `main(connection, spawner, scratch)` the new process runs."""
+    environment: dict[str, str]
+    memory_limit: int | None
+    may_spawn: bool
+
+
+@dataclass(frozen=True)
+class Started(Tagged):
+    scratch: str
+
+
+@dataclass(frozen=True)
+class SetMemoryLimit(Tagged):
+    size: int
+
+
+@dataclass(frozen=True)
+class Stop(Tagged):
+    want_stack: bool
+
+
+@dataclass(frozen=True)
+class Ended(Tagged):
+    status: int | None
+    """The exit status, or minus the signal. None if the keeper ended it."""
+    over_memory: bool
+    log: str
+    stack: str
+    """faulthandler's dump, after a crash or on request."""

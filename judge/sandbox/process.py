@@ -1,0 +1,90 @@
+"""The owner's side of a process that the fork server starts."""
+
+import json
+import socket
+import threading
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from judge.common.codec import encode
+from judge.common.errors import JudgeError
+from judge.protocol.channel import Channel, ChannelClosedError
+from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
+
+
+class Process:
+    def __init__(self, connection: socket.socket, lifeline: socket.socket) -> None:
+        self.connection = connection
+        self._lifeline_socket = lifeline
+        self._lifeline: Channel[Started | Ended] = Channel(lifeline, Started | Ended)
+        self.ended: Ended | None = None
+        self._closing = threading.Lock()
+
+    @cached_property
+    def scratch(self) -> Path:
+        """The process's private folder, removed when it ends. Asking waits for the start."""
+        with suppress(ChannelClosedError):
+            if isinstance(started := self._lifeline.receive(), Started):
+                return Path(started.scratch)
+        raise JudgeError("the judge could not start a process")
+
+    def limit_memory(self, size: int) -> None:
+        with suppress(ChannelClosedError):
+            self._lifeline.send(SetMemoryLimit(size))
+
+    def stop(self, grace_s: float = 0.0, want_stack: bool = False) -> Ended:
+        """Gives the process `grace_s` to end by itself, then ends it, and says how it went."""
+        if self.ended is None:
+            _ = self.scratch
+            try:
+                ended = self._lifeline.poll(grace_s)
+                if ended is None:
+                    with suppress(ChannelClosedError):
+                        self._lifeline.send(Stop(want_stack))
+                    ended = self._lifeline.receive()
+            except ChannelClosedError:
+                raise JudgeError("a process of the judge was killed from outside") from None
+            assert isinstance(ended, Ended)
+            self.ended = ended
+        return self.ended
+
+    def abandon(self) -> None:
+        """Ends the process from any thread. Whoever waits for it sees its channel close."""
+        with self._closing, suppress(OSError):
+            self._lifeline_socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        with self._closing:
+            self._lifeline.close()
+            self.connection.close()
+
+
+class Spawner:
+    """A line to the fork server. Each request is one packet, so threads and processes can share it."""
+
+    def __init__(self, control: socket.socket) -> None:
+        self._control = control
+
+    def spawn(
+        self,
+        target: str,
+        environment: dict[str, str] | None = None,
+        memory_limit: int | None = None,
+        may_spawn: bool = False,
+    ) -> Process:
+        request = json.dumps(encode(Spawn(target, environment or {}, memory_limit, may_spawn))).encode()
+        connection, far_connection = socket.socketpair()
+        lifeline, far_lifeline = socket.socketpair()
+        process = Process(connection, lifeline)
+        with far_connection, far_lifeline:
+            try:
+                files = [far_lifeline.fileno(), far_connection.fileno(), self._control.fileno()]
+                socket.send_fds(self._control, [request], files)
+            except OSError:
+                process.close()
+                raise JudgeError("the judge's fork server has stopped") from None
+        return process
+
+    def close(self) -> None:
+        self._control.close()

@@ -1,0 +1,93 @@
+"""A process's descendants, read from /proc."""
+
+import ctypes
+import os
+import signal
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from judge.devices.host import proc_size
+
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+_GIVE_UP_AFTER_S = 30.0
+
+
+def adopt_orphans() -> None:
+    """Descendants that detach themselves become this process's children, and not init's."""
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+
+
+def descendants(spared: frozenset[int] = frozenset()) -> list[int]:
+    """All processes below this one, except those in `spared` and below them."""
+    listed = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
+    children_of = _listed_children if listed else _scanned_children().__getitem__
+    found, pending = [], [os.getpid()]
+    while pending:
+        children = [child for child in children_of(pending.pop()) if child not in spared]
+        found += children
+        pending += children
+    return found
+
+
+def _listed_children(pid: int) -> list[int]:
+    children: list[int] = []
+    with suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            children += map(int, _read(f"/proc/{pid}/task/{task}/children").split())
+    return children
+
+
+def _scanned_children() -> dict[int, list[int]]:
+    children = defaultdict(list)
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        if fields := _read(f"/proc/{name}/stat").rpartition(")")[2].split():
+            children[int(fields[1])].append(int(name))
+    return children
+
+
+def kill(pids: list[int]) -> None:
+    for pid in pids:
+        with suppress(ProcessLookupError, PermissionError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def kill_and_reap(spared: frozenset[int] = frozenset()) -> None:
+    deadline = time.monotonic() + _GIVE_UP_AFTER_S
+    while (pids := descendants(spared)) and time.monotonic() < deadline:
+        kill(pids)
+        time.sleep(0.002)
+        for pid in pids:
+            with suppress(ChildProcessError):
+                os.waitpid(pid, os.WNOHANG)
+
+
+def uses_more_memory_than(limit: int) -> bool:
+    pids = descendants()
+    if sum(map(_resident, pids)) <= limit:
+        return False
+    # Forked processes share pages. Counting those once is slow, so it only confirms.
+    return len(pids) == 1 or sum(map(_proportional, pids)) > limit
+
+
+def _resident(pid: int) -> int:
+    status = _read(f"/proc/{pid}/status")
+    return (proc_size(status, "VmRSS") or 0) - (proc_size(status, "RssFile") or 0)
+
+
+def _proportional(pid: int) -> int:
+    rollup = _read(f"/proc/{pid}/smaps_rollup")
+    total = proc_size(rollup, "Pss")
+    return _resident(pid) if total is None else total - (proc_size(rollup, "Pss_File") or 0)
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text(errors="replace")
+    except OSError:
+        return ""

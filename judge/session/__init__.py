@@ -1,0 +1,1 @@
+"""Owns the warm processes and records results."""

@@ -1,0 +1,44 @@
+"""A session's fork server and referee."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from judge.common.errors import JudgeError, ProblemError, UsageError
+from judge.common.text import printable
+from judge.protocol.channel import Channel, ChannelClosedError
+from judge.protocol.jobs import DEVICE_VARIABLE, Job, Progress, Refused, Report
+from judge.results.result import Result
+from judge.sandbox.launch import ForkServer
+
+_ROLES = ("judge.referee.main", "judge.runner.main", "judge.builder.main")
+
+
+class RefereeProcess:
+    def __init__(self, device: str) -> None:
+        self._server = ForkServer(_ROLES)
+        self._process = self._server.spawner.spawn(_ROLES[0], {DEVICE_VARIABLE: device}, may_spawn=True)
+        self._channel: Channel[Report] = Channel(self._process.connection, Report)
+
+    def judge(self, job: Job, progress: Callable[[str], None]) -> Result:
+        try:
+            self._channel.send(job)
+            while isinstance(report := self._channel.receive(), Progress):
+                progress(report.text)
+        except ChannelClosedError:
+            return replace(job.blank, message=printable(f"the referee stopped: {self._last_words()}"))
+        if isinstance(report, Refused):
+            raise (ProblemError if report.invalid_problem else UsageError)(report.message)
+        return report.result
+
+    def close(self) -> None:
+        self._process.close()
+        self._server.close()
+
+    def _last_words(self) -> str:
+        printed, status = "", None
+        with suppress(JudgeError):
+            ended = self._process.stop(grace_s=5)
+            printed, status = ended.log, ended.status
+        last_line = (printed or self._server.last_words()).strip().rpartition("\n")[2]
+        return f"{last_line or f'its exit status is {status}'}. `judge doctor` may say why."

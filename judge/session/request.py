@@ -1,0 +1,78 @@
+"""Checks what a caller asked for, and turns it into a job."""
+
+import getpass
+import math
+import os
+import platform
+import re
+import secrets
+import subprocess
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from judge import __version__
+from judge.common.errors import UsageError
+from judge.common.text import printable
+from judge.results.result import DeviceInfo, Result, ToolchainInfo, Verdict
+from judge.sandbox.messages import ISOLATION
+from judge.workspace.problem import Problem
+from judge.workspace.sources import Sources
+
+# Every JSON reader holds integers of this size exactly.
+_SEED_BITS = 53
+
+
+def checked_device(device: str) -> str:
+    name = str(device).strip().lower()
+    if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", name):
+        raise UsageError(f"The device must be auto, cuda, cuda:N or cpu, not {device!r}.")
+    return name
+
+
+def check_options(seed: int | None, time_limit: float | None, record: bool, publish: bool, replaying: bool) -> None:
+    if seed is not None and not (isinstance(seed, int) and 0 <= seed < 2**63):
+        raise UsageError(f"The seed must be a whole number from 0 to 2^63 - 1, not {seed!r}.")
+    if time_limit is not None and not (isinstance(time_limit, int | float) and 0 < time_limit < math.inf):
+        raise UsageError(f"The time limit must be a number of seconds above 0, not {time_limit!r}.")
+    if publish and (seed is not None or replaying):
+        raise UsageError("--publish refuses --seed and --replay: a published result needs inputs that nobody knew.")
+    if publish and not record:
+        raise UsageError("--publish records the result, so it cannot go with --no-record.")
+    if seed is not None and replaying:
+        raise UsageError("--replay brings its own seed, so it cannot go with --seed.")
+
+
+def failure_path(given: str | os.PathLike[str]) -> str:
+    path = Path(given).expanduser().absolute()
+    return str(path / "failure.pt" if path.is_dir() or os.fspath(given).endswith("/") else path)
+
+
+def blank_result(problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None) -> Result:
+    now = datetime.now(UTC)
+    return Result(
+        id=f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(6)}",
+        problem=printable(problem.id),
+        verdict=Verdict.JUDGE_ERROR,
+        message="",
+        device=DeviceInfo("cuda" if device.startswith("cuda") else "cpu", "unknown"),
+        isolation=ISOLATION,
+        toolchain=ToolchainInfo(__version__, platform.python_version()),
+        mode=problem.mode,
+        seed=secrets.randbits(_SEED_BITS) if seed is None else int(seed),
+        entry=printable(entry.main),
+        author=printable(" ".join((author or "").split()) or _default_author()),
+        created_at=now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        problem_hash=problem.digest(),
+        entry_hash=entry.digest(),
+    )
+
+
+def _default_author() -> str:
+    with suppress(OSError, subprocess.SubprocessError):
+        git = subprocess.run(["git", "config", "user.name"], capture_output=True, timeout=5, check=True)
+        if name := git.stdout.decode(errors="replace").strip():
+            return name
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return "anonymous"

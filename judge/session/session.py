@@ -1,0 +1,139 @@
+"""`Session` and `evaluate`."""
+
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from typing import Self
+
+from judge.builder.cache import cache_folder
+from judge.common.errors import UsageError
+from judge.protocol.jobs import Job
+from judge.results.result import Result, Verdict
+from judge.results.store import Store
+from judge.session.referee_process import RefereeProcess
+from judge.session.request import blank_result, check_options, checked_device, failure_path
+from judge.workspace.contest import Contest
+from judge.workspace.sources import read_entry
+
+PathLike = str | os.PathLike[str]
+
+
+class Session:
+    """Judges entries one after another on one device, and keeps its processes warm in between."""
+
+    def __init__(self, device: str = "auto") -> None:
+        if sys.platform != "linux":
+            raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
+        self._device = checked_device(device)
+        self._turn = threading.Lock()
+        self._referees: list[RefereeProcess] = []
+        weakref.finalize(self, _close_all, self._referees)
+
+    def evaluate(
+        self,
+        problem: PathLike,
+        submission: PathLike,
+        *,
+        author: str | None = None,
+        seed: int | None = None,
+        time_limit: float | None = None,
+        record: bool = True,
+        publish: bool = False,
+        save_failure: PathLike | None = None,
+        replay: PathLike | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> Result:
+        """The arguments mean what the options of `judge run` do. `progress` hears of each stage.
+
+        Every verdict is returned. Wrong usage raises UsageError, and an invalid problem ProblemError.
+        """
+        check_options(seed, time_limit, record, publish, replay is not None)
+        contest = Contest.find()
+        found, entry, store = contest.problem(problem), read_entry(submission), Store(contest.leaderboard)
+        if record:
+            store.check_writable(publish)
+        job = Job(
+            found,
+            entry,
+            blank_result(found, entry, self._device, author, seed),
+            seed_is_secret=seed is None and replay is None,
+            time_limit_s=time_limit,
+            save_failure=None if save_failure is None else failure_path(save_failure),
+            replay=None if replay is None else os.path.abspath(os.path.expanduser(replay)),
+            cache=str(cache_folder()),
+        )
+        with self._turn:
+            result = self._judge(job, progress or (lambda text: None), record)
+        if record:
+            try:
+                # The judge's own trouble says nothing about the entry, so it is never published.
+                store.record(result, entry, publish and result.verdict is not Verdict.JUDGE_ERROR)
+            except OSError as error:
+                return replace(result, notes=(*result.notes, f"Recording this result failed: {error}."))
+        return result
+
+    def close(self) -> None:
+        """Ends the warm processes. A later `evaluate` starts new ones."""
+        _close_all(self._referees)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _judge(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
+        try:
+            if not self._referees:
+                progress("Starting")
+                self._referees.append(RefereeProcess(self._device))
+                if record:
+                    import_module("judge.results.table")  # Slow, and free while the server imports torch.
+            result = self._referees[0].judge(job, progress)
+        except UsageError:
+            raise
+        except BaseException:
+            self.close()
+            raise
+        if result.toolchain.torch is None:
+            self.close()  # The referee did not get through the job, so it is not trusted with another.
+        return result
+
+
+def _close_all(referees: list[RefereeProcess]) -> None:
+    while referees:
+        referees.pop().close()
+
+
+def evaluate(
+    problem: PathLike,
+    submission: PathLike,
+    *,
+    device: str = "auto",
+    author: str | None = None,
+    seed: int | None = None,
+    time_limit: float | None = None,
+    record: bool = True,
+    publish: bool = False,
+    save_failure: PathLike | None = None,
+    replay: PathLike | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Result:
+    """Judges one entry in a session of its own. See `Session.evaluate`."""
+    with Session(device) as session:
+        return session.evaluate(
+            problem,
+            submission,
+            author=author,
+            seed=seed,
+            time_limit=time_limit,
+            record=record,
+            publish=publish,
+            save_failure=save_failure,
+            replay=replay,
+            progress=progress,
+        )

@@ -1,0 +1,1 @@
+"""The contest folder, and its problems and entries as files."""

@@ -1,0 +1,39 @@
+"""Follows `#include` lines through files on disk."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from judge.workspace.decoding import decode_text
+
+HEADER_SUFFIXES = frozenset({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"})
+NATIVE_SUFFIXES = HEADER_SUFFIXES | {".c", ".cc", ".cpp", ".cxx", ".cu"}
+
+_INCLUDE = re.compile(r'#[ \t]*include\b[ \t]*(?:["<]([^">\n]+)[">]|([A-Za-z_]))')
+
+
+def included_files(text: str, own_folder: Path | None, search: Sequence[Path]) -> dict[Path, str]:
+    """Every file that `text` may include, directly or not, with its text. It errs towards more."""
+    found: dict[Path, str] = {}
+    pending = [(text, own_folder)]
+    while pending:
+        source, folder = pending.pop()
+        for path in _candidates(source, [folder, *search] if folder else search):
+            if path not in found and os.path.isfile(path):
+                found[path] = decode_text(path.read_bytes())
+                pending.append((found[path], path.parent))
+    return found
+
+
+def _candidates(text: str, folders: Sequence[Path]) -> Iterator[Path]:
+    for name, _macro in set(_INCLUDE.findall(text)):
+        if os.path.isabs(name):
+            yield Path(name)
+            continue
+        for folder in folders:
+            if name:
+                yield Path(os.path.normpath(folder / name))
+            else:
+                # Only the preprocessor knows what a macro names, so it may be any header here.
+                yield from (path for path in folder.glob("*") if path.suffix in HEADER_SUFFIXES)

@@ -1,0 +1,53 @@
+"""A problem, as files. Nothing here runs it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.common.errors import ProblemError
+from judge.workspace.settings import Mode, Settings, read_settings
+from judge.workspace.sources import Sources, read_sources
+
+REFERENCE = "reference.py"
+_KERNELBENCH_LEVEL = re.compile(r"level\d+")
+_KERNELBENCH_FILE = re.compile(r"(\d+)_.+\.py")
+
+
+@dataclass(frozen=True)
+class Problem:
+    id: str
+    sources: Sources
+    settings: Settings
+    mode: Mode
+
+    def digest(self) -> str:
+        """Changes with whatever defines the right answer, and not with the wording or the limits."""
+        tolerance = self.settings.tolerance
+        parts = f"{self.sources.digest()} {self.mode} {tolerance.relative} {tolerance.share}"
+        return hashlib.sha256(parts.encode()).hexdigest()
+
+
+def read_problem(problem_id: str, file: Path) -> Problem:
+    settings = Settings()
+    if file.name == REFERENCE:
+        path = file.with_name("problem.yaml")
+        if path.exists():
+            settings = read_settings(path)
+        elif path.with_suffix(".yml").exists():
+            raise ProblemError(f"{path.with_suffix('.yml')} must be named problem.yaml.")
+    default_mode: Mode = "train" if _KERNELBENCH_FILE.fullmatch(file.name) or _in_level(file) else "eval"
+    return Problem(problem_id, read_sources(file), settings, settings.mode or default_mode)
+
+
+def loose_id(file: Path) -> str:
+    """The id of a problem that lies in no `problems` folder."""
+    if file.name == REFERENCE:
+        return file.parent.name
+    if _in_level(file) and (numbered := _KERNELBENCH_FILE.fullmatch(file.name)):
+        return f"{file.parent.name}/{numbered[1]}"
+    return file.stem
+
+
+def _in_level(file: Path) -> bool:
+    return file.name != REFERENCE and bool(_KERNELBENCH_LEVEL.fullmatch(file.absolute().parent.name))

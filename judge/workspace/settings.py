@@ -1,0 +1,135 @@
+"""`problem.yaml`."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NoReturn
+
+import yaml
+
+from judge.common.errors import ProblemError
+from judge.common.text import shortened, suggestion
+from judge.workspace.decoding import decode_text
+
+FORMAT = 1
+MAX_BYTES = 2**20
+Mode = Literal["train", "eval"]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    relative: float | None = None
+    """None takes the default for each output's dtype."""
+    share: float = 0.0
+    """The share of an output's values that may differ."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    time_s: float | None = None
+    memory_mib: float | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: str = ""
+    statement: str = ""
+    mode: Mode | None = None
+    tolerance: Tolerance = Tolerance()
+    limits: Limits = Limits()
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+        if len(raw) > MAX_BYTES:
+            raise ProblemError(f"{path} is larger than 1 MiB.")
+        # Nodes, not values: they know their line, and keep `1e-3` and `title: 2048` as typed.
+        root = yaml.compose(decode_text(raw), yaml.SafeLoader)
+    except OSError as error:
+        raise ProblemError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise ProblemError(f"{path}{line}: not valid YAML: {cause}.") from None
+    except yaml.YAMLError as error:
+        raise ProblemError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from None
+    except RecursionError:
+        raise ProblemError(f"{path} is nested too deeply.") from None
+    return _Reader(path).settings(root)
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def settings(self, root: yaml.Node | None) -> Settings:
+        found = self._mapping(root, "the file", ("format", "title", "statement", "mode", "tolerance", "limits"))
+        if (self._number(found, "format") or FORMAT) > FORMAT:
+            self._fail(found["format"], f"this judge reads format {FORMAT}. Upgrade it to use this problem.")
+        limits = self._mapping(found.get("limits"), "limits", ("time_s", "memory_mib"))
+        return Settings(
+            title=" ".join(self._text(found, "title").split()),
+            statement=self._text(found, "statement"),
+            mode=self._mode(found),
+            tolerance=self._tolerance(found),
+            limits=Limits(self._number(limits, "time_s"), self._number(limits, "memory_mib")),
+        )
+
+    def _mode(self, found: dict[str, yaml.Node]) -> Mode | None:
+        modes: dict[str, Mode | None] = {"": None, "train": "train", "eval": "eval"}
+        mode = self._text(found, "mode")
+        if mode.lower() not in modes:
+            self._fail(found["mode"], f"mode must be train or eval, not {shortened(mode, 60)!r}.")
+        return modes[mode.lower()]
+
+    def _tolerance(self, found: dict[str, yaml.Node]) -> Tolerance:
+        if isinstance(found.get("tolerance"), yaml.ScalarNode):
+            return Tolerance(self._number(found, "tolerance", fraction=True))
+        parts = self._mapping(found.get("tolerance"), "tolerance", ("relative", "share"))
+        share = self._number(parts, "share", fraction=True)
+        return Tolerance(self._number(parts, "relative", fraction=True), share or 0.0)
+
+    def _mapping(self, node: yaml.Node | None, name: str, keys: tuple[str, ...]) -> dict[str, yaml.Node]:
+        if node is None or _is_null(node):
+            return {}
+        if not isinstance(node, yaml.MappingNode):
+            self._fail(node, f"{name} must hold `key: value` lines, with keys from {', '.join(keys)}.")
+        found: dict[str, yaml.Node] = {}
+        for key_node, value in node.value:
+            key = key_node.value if isinstance(key_node, yaml.ScalarNode) else "?"
+            if key not in keys:
+                hint = suggestion(key, keys) or f" The keys are {', '.join(keys)}."
+                self._fail(key_node, f"unknown key {shortened(key, 60)!r}.{hint}")
+            if key in found:
+                self._fail(key_node, f"{key} is given twice.")
+            found[key] = value
+        return {key: value for key, value in found.items() if not _is_null(value)}
+
+    def _text(self, found: dict[str, yaml.Node], key: str) -> str:
+        if key not in found:
+            return ""
+        if not isinstance(found[key], yaml.ScalarNode):
+            self._fail(found[key], f"{key} must be a single value, not a list or a mapping.")
+        return str(found[key].value).strip()
+
+    def _number(self, found: dict[str, yaml.Node], key: str, fraction: bool = False) -> float | None:
+        if key not in found:
+            return None
+        text = self._text(found, key)
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if not (0 <= number < 1 if fraction else 0 < number < math.inf):
+            wanted = "from 0 to below 1" if fraction else "above 0"
+            self._fail(found[key], f"{key} must be a number {wanted}, not {shortened(text, 60)!r}.")
+        return number
+
+    def _fail(self, node: yaml.Node, cause: str) -> NoReturn:
+        raise ProblemError(f"{self._path}:{node.start_mark.line + 1}: {cause}")
+
+
+def _is_null(node: yaml.Node) -> bool:
+    return bool(node.tag == "tag:yaml.org,2002:null")

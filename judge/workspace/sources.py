@@ -1,0 +1,129 @@
+"""A Python file and the files beside it that it uses, read once and judged as read."""
+
+import ast
+import hashlib
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.common.errors import UsageError
+from judge.common.text import size_text, suggestion
+from judge.workspace.decoding import decode_text
+from judge.workspace.includes import NATIVE_SUFFIXES, included_files
+
+MAX_BYTES = 64 * 2**20
+_TEXT_SUFFIXES = NATIVE_SUFFIXES | {".py", ".ptx"}
+# Entries import their problem's constants under the name that its file has in GPUCodeForces.
+REFERENCE_MODULE_ENDINGS = ("_torch", "torchcode")
+
+
+@dataclass(frozen=True)
+class Sources:
+    folder: str
+    """As the user wrote it. Only messages use it."""
+    main: str
+    files: dict[str, bytes]
+    """By path inside the folder. Source files are UTF-8 with LF line ends."""
+
+    @property
+    def path(self) -> str:
+        return self.shown(self.main)
+
+    def shown(self, name: str) -> str:
+        return str(Path(self.folder, name))
+
+    def digest(self) -> str:
+        """A hash that ignores the main file's name, and how the text was saved."""
+        digest = hashlib.sha256(self.files[self.main])
+        for name in sorted(self.files.keys() - {self.main}):
+            digest.update(b"\0" + os.fsencode(name) + b"\0" + hashlib.sha256(self.files[name]).digest())
+        return digest.hexdigest()
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+
+def read_entry(given: str | os.PathLike[str]) -> Sources:
+    path = Path(os.path.expanduser(given))
+    if not os.path.exists(path):
+        path = Path(str(path).replace("\\", "/"))
+    if os.path.isdir(path):
+        raise UsageError(f"{path} is a folder. Name the entry's Python file.")
+    if not os.path.exists(path):
+        neighbours = [*path.parent.glob("*.py"), *Path("submissions").rglob("*.py")]
+        raise UsageError(f"There is no file {given}.{suggestion(str(path), map(str, neighbours))}")
+    return read_sources(path)
+
+
+def read_sources(path: Path) -> Sources:
+    main = Path(os.path.abspath(path))
+    root = main.parent
+    files: dict[str, bytes] = {}
+    pending, room = [main], MAX_BYTES
+    while pending:
+        file = Path(os.path.normpath(pending.pop()))
+        if not file.is_relative_to(root) or (name := str(file.relative_to(root))) in files:
+            continue
+        if file != main and not os.path.isfile(file):
+            continue
+        try:
+            with file.open("rb") as stream:
+                raw = stream.read(room + 1)
+            if (room := room - len(raw)) < 0:
+                raise UsageError(f"{path} and the files it uses are larger than {size_text(MAX_BYTES)}.")
+            if file == main or file.suffix in _TEXT_SUFFIXES:
+                text = decode_text(raw)
+                raw = text.encode()
+                pending += included_files(text, file.parent, [root])
+                pending += _used_by_python(text, file, root)
+        except OSError as error:
+            raise UsageError(f"Cannot read {path.parent / name}: {error.strerror}.") from None
+        files[name] = raw
+    return Sources(str(path.parent), main.name, files)
+
+
+def _used_by_python(text: str, file: Path, root: Path) -> Iterator[Path]:
+    if file.suffix in NATIVE_SUFFIXES:
+        return
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(text)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return  # The runner reports it, with its place.
+    strings = set()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _module_files(root, alias.name)
+        elif isinstance(node, ast.ImportFrom):
+            base = file.parent.joinpath(*[".."] * (node.level - 1)) if node.level else root
+            for alias in node.names:
+                yield from _module_files(base, f"{node.module or ''}.{alias.name}")
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            strings.add(node.value)
+    yield from _named_files(strings, file, root)
+
+
+def _module_files(folder: Path, dotted: str) -> Iterator[Path]:
+    for part in filter(None, dotted.split(".")):
+        yield folder / f"{part}.py"
+        folder /= part
+        yield folder / "__init__.py"
+
+
+def _named_files(strings: set[str], file: Path, root: Path) -> Iterator[Path]:
+    """Files that string literals name: whole, in pieces to be joined, or by folder or suffix."""
+    names = {text.removeprefix("-I").strip("/") for text in strings if len(text) < 256 and text.isprintable()}
+    names = {name for name in names if name.strip(".") and ".." not in Path(name).parts}
+    folders = [base / name for base in {root, file.parent} for name in names if os.path.isdir(base / name)]
+    for folder in folders:
+        yield from (path for path in folder.rglob("*") if path.suffix in NATIVE_SUFFIXES)
+    for folder in {root, file.parent, *folders}:
+        yield from (folder / name for name in names)
+    for suffix in NATIVE_SUFFIXES:
+        if names & {suffix, f"*{suffix}"}:
+            yield from file.parent.glob(f"*{suffix}")

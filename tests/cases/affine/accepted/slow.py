@@ -1,0 +1,13 @@
+"""Too slow for 20 calls within the limit."""
+# time limit: 4
+# says: The time limit allowed only
+
+import time
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        time.sleep(0.4)
+        return 2 * x + 1

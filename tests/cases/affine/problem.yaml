@@ -1,0 +1,2 @@
+limits:
+  memory_mib: 2000

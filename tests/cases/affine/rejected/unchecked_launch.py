@@ -1,0 +1,12 @@
+"""Launches too many threads, and never looks."""
+# verdict: runtime_error
+# device: cuda
+# says: never checked: invalid
+
+import _faults
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        return _faults.run(x, _faults.TOO_MANY_THREADS)

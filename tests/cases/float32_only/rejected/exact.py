@@ -1,0 +1,10 @@
+"""Cannot be given the benefit of a float64 run."""
+# verdict: wrong_answer
+# says: values are off
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        return x.clone()

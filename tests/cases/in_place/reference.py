@@ -1,0 +1,17 @@
+"""Changes its first input."""
+
+import torch
+from torch import nn
+
+
+class Model(nn.Module):
+    def forward(self, x, y):
+        return x.relu_() + y
+
+
+def get_inputs():
+    return [torch.randn(64, 96), torch.randn(64, 96)]
+
+
+def get_init_inputs():
+    return []

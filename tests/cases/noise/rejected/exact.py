@@ -1,0 +1,10 @@
+"""Right in exact arithmetic only."""
+# verdict: wrong_answer
+# says: values are off
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        return x.clone()

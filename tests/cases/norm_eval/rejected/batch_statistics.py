@@ -1,0 +1,14 @@
+"""Normalises as in train mode."""
+# verdict: wrong_answer
+# says: values are off
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(96)
+
+    def forward(self, x):
+        return self.norm.train()(x)

@@ -1,0 +1,13 @@
+"""The same layers."""
+# says: dropout off
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(96)
+
+    def forward(self, x):
+        return nn.functional.dropout(self.norm(x), 0.3, self.training)

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+
+import judge
+
+
+@pytest.fixture(scope="session", autouse=True)
+def build_cache(tmp_path_factory):
+    """A cache of the tests' own, shared by all workers. JUDGE_TEST_CACHE keeps it between runs."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUDGE_CACHE", os.environ.get("JUDGE_TEST_CACHE", str(shared / "cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def outside_any_contest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def sessions(build_cache):
+    with judge.Session("cpu") as cpu, judge.Session("cuda") as cuda:
+        yield {"cpu": cpu, "cuda": cuda}
+
+
+@pytest.fixture
+def cpu(sessions):
+    return sessions["cpu"]
+
+
+@pytest.fixture
+def gpu(sessions):
+    return sessions["cuda"]
+
+
+def pytest_collection_modifyitems(items):
+    from judge.devices.choice import why_no_gpu
+
+    if reason := why_no_gpu():
+        for item in items:
+            if item.get_closest_marker("gpu"):
+                item.add_marker(pytest.mark.skip(reason=f"needs a GPU: {reason}"))

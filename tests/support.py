@@ -1,0 +1,53 @@
+"""What several test files use."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+AFFINE = CASES / "affine"
+PLAIN = AFFINE / "accepted" / "plain.py"
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+def write_entry(path, forward="return 2 * x + 1", top=""):
+    """An entry for AFFINE."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    body = textwrap.indent(textwrap.dedent(forward), " " * 8)
+    source = (
+        f"import torch\n{textwrap.dedent(top)}\nclass ModelNew(torch.nn.Module):\n    def forward(self, x):\n{body}\n"
+    )
+    path.write_text(source)
+    return path
+
+
+def start_cli(*arguments, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-m", "judge", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
+        start_new_session=True,
+    )
+
+
+def cli(*arguments, **environment):
+    process = start_cli(*arguments, **environment)
+    stdout, stderr = process.communicate(timeout=600)
+    assert "Traceback" not in stderr
+    return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+
+def wait_until(condition, timeout=120):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
