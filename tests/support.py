@@ -1,6 +1,7 @@
 """What several test files use."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -36,6 +37,8 @@ def start_cli(*arguments, **environment):
         text=True,
         env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
         start_new_session=True,
+        # A shell that starts the tests in the background hands down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 

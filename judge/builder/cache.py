@@ -45,7 +45,7 @@ class BuildCache:
         library = self._folder / key / _LIBRARY
         try:
             shutil.copyfile(library, destination)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return False
         with suppress(OSError):
             os.utime(library)

@@ -1,7 +1,7 @@
 """The one interface that the referee and the runners use for any device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import torch
@@ -20,6 +20,10 @@ class LaunchError(RuntimeError):
 
 
 class Stopwatch(Protocol):
+    def hold(self) -> None:
+        """Keeps the device from starting on a call until all of it is queued."""
+        ...
+
     def start(self) -> None: ...
 
     def stop(self) -> None: ...
@@ -43,12 +47,18 @@ class Device(ABC):
     """How many values to compare at a time."""
     batch_bytes: int
     """How much one batch's inputs and outputs may take."""
+    rotation_bytes: int
+    """How much memory a call's tensors move about in, from call to call."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
 
     @abstractmethod
     def start(self) -> None:
         """Readies this process for the device. It can disturb another run's timing, so hold the lock."""
+
+    @abstractmethod
+    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
+        """`start`, for a process that times calls. It takes, and returns, the launch times that contexts showed."""
 
     @abstractmethod
     def allocate(self, size: int) -> tuple[torch.Tensor, int]:
@@ -81,7 +91,7 @@ class Device(ABC):
     def random_state(self) -> bytes: ...
 
     @abstractmethod
-    def stopwatch(self, timing: Timing, gate: Gate, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
         """A runner's clock for one batch. `tell(starting)` passes a span's ends to the referee."""
 
     @abstractmethod

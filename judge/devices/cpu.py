@@ -3,7 +3,7 @@
 import ctypes
 import mmap
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Cpu(Device):
         self.runner_environment = {"CUDA_VISIBLE_DEVICES": ""}
         self.chunk = 2**18
         self.batch_bytes = 2**27
+        self.rotation_bytes = 0
         self.precision = 0.02
         self._libc = ctypes.CDLL(None)
         self._memory_at_start = _own_memory("VmRSS")
@@ -38,6 +39,10 @@ class Cpu(Device):
         if hasattr(self._libc, "mallopt"):
             self._libc.mallopt(_M_MMAP_THRESHOLD, 2**30)
             self._libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
+        self.start()
+        return ()
 
     def allocate(self, size: int) -> tuple[torch.Tensor, int]:
         descriptor = sealed_memory(size)
@@ -72,7 +77,7 @@ class Cpu(Device):
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist())
 
-    def stopwatch(self, timing: Timing, gate: Gate, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
         return _RefereesWatch(tell)
 
     def disturbances(self, own_processes: int) -> list[str]:
@@ -83,6 +88,9 @@ class Cpu(Device):
 class _RefereesWatch:
     def __init__(self, tell: Callable[[bool], None]) -> None:
         self._tell = tell
+
+    def hold(self) -> None:
+        """Nothing is queued on the CPU."""
 
     def start(self) -> None:
         self._tell(True)

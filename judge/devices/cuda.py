@@ -2,13 +2,13 @@
 
 import ctypes
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import torch
 
-from judge.devices import driver, nvml
+from judge.devices import contexts, driver, nvml
 from judge.devices.base import Device, LaunchError, Stopwatch
 from judge.devices.gate import Gate
 from judge.protocol.messages import Timing
@@ -16,6 +16,7 @@ from judge.results.result import DeviceInfo
 
 _MEMORY_ALLOCATION_ERROR = 2
 _NOT_READY = 600
+EVENT_RESOLUTION_US = 0.032
 
 
 class Gpu(Device):
@@ -29,16 +30,23 @@ class Gpu(Device):
         self.runner_environment = {"CUDA_VISIBLE_DEVICES": self.identity}
         self.chunk = 2**25
         self.batch_bytes = 2**31
+        self.rotation_bytes = 96 * 10**6
         self.precision = 0.001
         self._index = index
         self._l2_bytes: int = properties.L2_cache_size
         self._runtimes: list[ctypes.CDLL] = []
-        self._events: list[ctypes.c_void_p] = []
+        self._events: list[tuple[ctypes.c_void_p, ...]] = []
 
     def start(self) -> None:
         torch.cuda.set_device(self._index)
         torch.cuda.synchronize()  # Creates the context that the driver calls need.
         self._default_stream = torch.cuda.default_stream()
+
+    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
+        measured = contexts.open_fast_context(self._index, launch_times_us)
+        self.start()
+        self._gate = driver.map_page(gate.address)
+        return measured
 
     def allocate(self, size: int) -> tuple[torch.Tensor, int]:
         mapping, descriptor = driver.create_shared(size, self._index)
@@ -80,35 +88,48 @@ class Gpu(Device):
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())
 
-    def stopwatch(self, timing: Timing, gate: Gate, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
-        if timing is Timing.GATED:
-            driver.hold_stream(gate.address, ticket)
-        return _EventWatch(self._events, wait_for_idle=timing is Timing.UNGATED)
+    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+        return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket)
 
     def disturbances(self, own_processes: int) -> list[str]:
         return nvml.disturbances(self.identity, own_processes)
 
 
 class _EventWatch:
-    def __init__(self, events: list[ctypes.c_void_p], wait_for_idle: bool) -> None:
+    """Three events a call. The first two have nothing between them, and show what the events themselves cost."""
+
+    def __init__(
+        self, events: list[tuple[ctypes.c_void_p, ...]], gate: ctypes.c_uint64 | None, first_ticket: int
+    ) -> None:
         self._events = events
-        self._used = 0
-        self._wait_for_idle = wait_for_idle
+        self._gate = gate
+        self._first_ticket = first_ticket
+        self._calls = 0
+
+    def hold(self) -> None:
+        if self._calls == len(self._events):
+            self._events.append(tuple(driver.new_event() for _ in range(3)))
+        if self._gate:
+            driver.hold_stream(self._gate, self._first_ticket + self._calls)
 
     def start(self) -> None:
-        if self._used == len(self._events):
-            self._events += [driver.new_event(), driver.new_event()]
-        if self._wait_for_idle:
+        if not self._gate:
             # Otherwise the cache flush would hide the start of the host's work.
             torch.cuda.synchronize()
-        driver.record(self._events[self._used])
+        before, start, _ = self._events[self._calls]
+        driver.record(before)
+        driver.record(start)
 
     def stop(self) -> None:
-        driver.record(self._events[self._used + 1])
-        self._used += 2
+        driver.record(self._events[self._calls][2])
+        self._calls += 1
 
     def read_us(self) -> tuple[float, ...]:
-        return tuple(driver.elapsed_us(*self._events[first : first + 2]) for first in range(0, self._used, 2))
+        spans = [
+            (driver.elapsed_us(before, start) if self._gate else 0.0, driver.elapsed_us(start, end))
+            for before, start, end in self._events[: self._calls]
+        ]
+        return tuple(max(whole - empty, EVENT_RESOLUTION_US) for empty, whole in spans)
 
 
 def _loaded_runtimes() -> list[ctypes.CDLL]:

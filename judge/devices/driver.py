@@ -5,6 +5,7 @@ import mmap
 import weakref
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import cache
+from pathlib import Path
 
 from judge.common.errors import JudgeError
 
@@ -97,17 +98,49 @@ def import_shared(descriptor: int, size: int, index: int) -> Mapping:
     return Mapping(handle, size, index)
 
 
-@cache
-def _device_address(page: int) -> c_uint64:
+def open_context(index: int) -> None:
+    """Creates the device's primary context, which torch shares."""
+    context = c_void_p()
+    _call("cuInit", 0)
+    _call("cuDevicePrimaryCtxRetain", byref(context), index)
+    _call("cuCtxSetCurrent", context)
+
+
+def close_context(index: int) -> None:
+    _call("cuDevicePrimaryCtxRelease_v2", index)
+
+
+def synchronize() -> None:
+    _call("cuCtxSynchronize")
+
+
+def empty_kernel() -> c_void_p:
+    module, kernel = c_void_p(), c_void_p()
+    _call("cuModuleLoadData", byref(module), Path(__file__).with_name("empty.ptx").read_bytes())
+    _call("cuModuleGetFunction", byref(kernel), module, b"empty")
+    return kernel
+
+
+def launch(kernel: c_void_p) -> None:
+    """With one thread and no arguments."""
+    _call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, _DEFAULT_STREAM, None, None)
+
+
+def map_page(page: int) -> c_uint64:
+    """The GPU's address for a page of host memory."""
     address = c_uint64()
     _call("cuMemHostRegister_v2", c_void_p(page), c_size_t(mmap.PAGESIZE), c_uint(_MAP_TO_DEVICE))
     _call("cuMemHostGetDevicePointer_v2", byref(address), c_void_p(page), c_uint(0))
     return address
 
 
-def hold_stream(page: int, ticket: int) -> None:
-    """Later work on the default stream waits until the first word of `page` reaches `ticket`."""
-    _call("cuStreamWaitValue32_v2", _DEFAULT_STREAM, _device_address(page), c_uint(ticket), _WAIT_UNTIL_AT_LEAST)
+def unmap_page(page: int) -> None:
+    _call("cuMemHostUnregister", c_void_p(page))
+
+
+def hold_stream(word: c_uint64, ticket: int) -> None:
+    """Later work on the default stream waits until `word` reaches `ticket`."""
+    _call("cuStreamWaitValue32_v2", _DEFAULT_STREAM, word, c_uint(ticket), _WAIT_UNTIL_AT_LEAST)
 
 
 def new_event() -> c_void_p:

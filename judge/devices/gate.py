@@ -12,15 +12,16 @@ class Gate:
         self.descriptor = sealed_memory(mmap.PAGESIZE) if descriptor is None else descriptor
         self._word = ctypes.c_uint32.from_buffer(mmap.mmap(self.descriptor, mmap.PAGESIZE))
         self.address = ctypes.addressof(self._word)
-        self._ticket = 0
+        self._issued = 0
 
-    def next_ticket(self) -> int:
-        """The gate is shut to this ticket until `open`."""
-        self._ticket += 1
-        return self._ticket
+    def issue(self, count: int) -> range:
+        """Tickets that the gate is still shut to."""
+        self._issued += count
+        return range(self._issued - count + 1, self._issued + 1)
 
-    def open(self) -> None:
-        self._word.value = self._ticket
+    def open(self, ticket: int | None = None) -> None:
+        """Up to `ticket`, or to all that were issued."""
+        self._word.value = max(self._word.value, self._issued if ticket is None else ticket)
 
     def close(self) -> None:
         os.close(self.descriptor)

@@ -17,7 +17,7 @@ MAX_RUNNER_MESSAGE = 32 * 2**20
 class Timing(StrEnum):
     NONE = "none"
     GATED = "gated"
-    """CUDA events around calls that are all queued before any runs."""
+    """CUDA events around a call that is queued whole before it runs."""
     UNGATED = "ungated"
     """CUDA events around each call as it is made, so host work counts."""
     REFEREE = "referee"
@@ -42,9 +42,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Open(Tagged):
-    """Opens the device. The gate's page comes with it. Reply: Done."""
+    """Opens the device. The gate's page comes with it. Reply: Opened."""
 
     device: Literal["cuda", "cpu"]
+    launch_times_us: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,12 @@ class DrawInputs(Tagged):
 
 @dataclass(frozen=True)
 class RunCalls(Tagged):
-    """Replies: Called for each call, then Finished."""
+    """Replies for each call: Ready if the referee times it, Returned if it does or gates it, Called. Then Finished."""
 
     calls: tuple[Call, ...]
     timing: Timing
     ticket: int = 0
+    """The first call's place at the gate."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,11 @@ class RunTwin(Tagged):
 @dataclass(frozen=True)
 class Done(Tagged):
     pass
+
+
+@dataclass(frozen=True)
+class Opened(Tagged):
+    launch_times_us: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -196,5 +203,5 @@ Request = (
     Open | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built | BuildFailed
 )  # fmt: skip
 Reply = (
-    Done | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed
+    Done | Opened | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed
 )  # fmt: skip

@@ -1,15 +1,15 @@
 """Drives one batch of calls in a runner, under one of the ways of timing."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from judge.protocol.messages import Call, Called, Finished, Go, Ready, Returned, RunCalls, Timing
 from judge.referee.remote import Remote, tampering
 
 _GATE_PATIENCE_S = 0.05
-_STALLS_BEFORE_ADAPTING = 2
+_TOLERATED_STALLS = 0.1
 
 
 @dataclass
@@ -19,8 +19,6 @@ class Driver:
     remote: Remote
     timing: Timing
     samples_us: list[float] = field(default_factory=list)
-    queue_capacity: float = math.inf
-    """How many calls can wait behind the gate at once."""
     call_s: float = 0.0
     """What a call of the last batch took, all told."""
     answered: int = 0
@@ -28,7 +26,8 @@ class Driver:
     drew_random_numbers: bool = False
     peak_memory: int = 0
     _warm: bool = False
-    _stalls: list[int] = field(default_factory=list)
+    _gated_calls: int = 0
+    _stalls: int = 0
 
     def run(self, calls: Sequence[Call], timed: bool, reveal: Callable[[], None]) -> list[Called]:
         """`reveal` puts the inputs where the runner reads them. The first timed batch only warms up."""
@@ -47,7 +46,8 @@ class Driver:
         self.call_s = (remote.used_s - start) / len(calls)
         if timed and self._warm:
             self.samples_us += times
-            self._adapt_to_stalls()
+        if timing is Timing.GATED and self._gate_is_useless():
+            self.timing, self.samples_us = Timing.UNGATED, []
         self._warm |= timed
         return replies
 
@@ -68,28 +68,28 @@ class Driver:
         return replies, times
 
     def _gated(self, calls: Sequence[Call], reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
-        remote = self.remote
-        replies: list[Called] = []
-        remote.send(RunCalls(tuple(calls), Timing.GATED, remote.gate.next_ticket()))
-        # Silence means that it waits for the GPU, or that the launch queue is full.
-        while len(replies) < len(calls) and (reply := remote.poll(Called, _GATE_PATIENCE_S + 2 * self.call_s)):
-            replies.append(reply)
-            self.answered += 1
-        held = len(replies)
-        reveal()
-        remote.gate.open()
-        replies += [self._called() for _ in calls[held:]]
-        if held < len(calls):
-            self._stalls.append(held)
-        return replies, self._finished(len(calls))[:held]
+        """Lets each call through once it is queued. One that could not be queued whole gives no sample."""
+        remote, replies, held = self.remote, [], []
+        tickets = remote.gate.issue(len(calls))
+        remote.send(RunCalls(tuple(calls), Timing.GATED, tickets.start))
+        for ticket in tickets:
+            reply = None
+            if not self._gate_is_useless():
+                # Silence means that it waits for the GPU, or that the launch queue is full.
+                reply = remote.poll(Returned, _GATE_PATIENCE_S + 2 * self.call_s)
+                self._gated_calls, self._stalls = self._gated_calls + 1, self._stalls + (reply is None)
+            if ticket == tickets.start:
+                reveal()
+            remote.gate.open(ticket)
+            held.append(reply is not None)
+            if reply is None:
+                remote.expect(Returned)
+            replies.append(self._called())
+        return replies, list(compress(self._finished(len(calls)), held))
 
-    def _adapt_to_stalls(self) -> None:
-        """One stall may be a hiccup. After two, queue no more than fitted, or give up the gate."""
-        if len(self._stalls) == _STALLS_BEFORE_ADAPTING:
-            self.queue_capacity = max(self._stalls)
-            self._stalls.clear()
-            if not self.queue_capacity:
-                self.timing, self.queue_capacity, self.samples_us = Timing.UNGATED, math.inf, []
+    def _gate_is_useless(self) -> bool:
+        """The odd stall is a hiccup of the machine."""
+        return self._stalls > 1 + _TOLERATED_STALLS * self._gated_calls
 
     def _called(self) -> Called:
         reply = self.remote.expect(Called)

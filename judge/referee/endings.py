@@ -34,10 +34,10 @@ def death(ended: Ended, memory_limit: int, folders: Mapping[Path, str]) -> Rejec
     return RejectionError(Verdict.RUNTIME_ERROR, cause + place)
 
 
-def overrun(ended: Ended, limit_s: float, folders: Mapping[Path, str]) -> RejectionError:
+def overrun(ended: Ended, limit_s: float, folders: Mapping[Path, str], on_gpu: bool) -> RejectionError:
     place = _place(ended.stack, folders)
-    if "torch/cuda/__init__.py" in ended.stack.rpartition("most recent call first):\n")[2].partition("\n")[0]:
-        place = f", waiting for the GPU: does a kernel loop forever?{place}"
+    if on_gpu and not place:
+        place = ", waiting for the GPU: does a kernel loop forever?"
     return RejectionError(Verdict.TIME_LIMIT, f"still running at the time limit of {limit_s:g} s{place}")
 
 

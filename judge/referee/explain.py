@@ -18,9 +18,14 @@ def explain(name: str, shape: tuple[int, ...], difference: Difference, compariso
     counted = f"{comparison.off:,} of {comparison.total:,} values {'is' if comparison.off == 1 else 'are'} off"
     if share:
         counted += f" ({math.floor(share * comparison.total):,} may be, if finite)"
-    place = [int(axis) for axis in torch.unravel_index(torch.tensor(comparison.worst), shape)]
+    place = [int(axis) for axis in _coordinates(torch.tensor(comparison.worst), shape)]
     lines = [f"{name}: {counted}", f"worst at {place}: {values}"]
     return "\n".join(lines + _patterns(shape, difference) if comparison.off > 1 else lines)
+
+
+def _coordinates(indices: torch.Tensor, shape: tuple[int, ...]) -> list[torch.Tensor]:
+    # Not torch.unravel_index, whose first use imports SymPy and takes seconds.
+    return [indices // math.prod(shape[axis + 1 :]) % size for axis, size in enumerate(shape)]
 
 
 def _number(value: float, digits: int) -> str:
@@ -31,7 +36,7 @@ def _patterns(shape: tuple[int, ...], difference: Difference) -> list[str]:
     lows, highs = list(shape), [-1] * len(shape)
     blank = True
     for indices in difference.off_indices():
-        for axis, coordinates in enumerate(torch.unravel_index(indices, shape)):
+        for axis, coordinates in enumerate(_coordinates(indices, shape)):
             lows[axis] = min(lows[axis], int(coordinates.min()))
             highs[axis] = max(highs[axis], int(coordinates.max()))
         values = difference.got[indices].double()

@@ -7,7 +7,6 @@ import traceback
 from dataclasses import replace
 from pathlib import Path
 
-from judge.builder.cache import BuildCache
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 from judge.devices.base import Device
@@ -32,7 +31,7 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
         job = channel.receive()
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
-            channel.send(Judged(judge_job(Venue(device, spawner, BuildCache(Path(job.cache)), progress), job)))
+            channel.send(Judged(judge_job(Venue(device, spawner, Path(job.cache), progress), job)))
             device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))

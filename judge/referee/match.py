@@ -159,8 +159,7 @@ class Match:
         """How many calls one batch can hold."""
         reference, device = self.reference, self._venue.device
         memory = min(device.batch_bytes, device.free_memory() // 8 + reference.remote.arena.total_size())
-        fitting = memory // max(reference.input_size + reference.output_size, 1)
-        return int(max(1, min(fitting, reference.driver.queue_capacity, self.entry.driver.queue_capacity)))
+        return max(1, memory // max(reference.input_size + reference.output_size, 1))
 
     def _check(self, cases: list[Case], timed: bool) -> None:
         """Runs the entry on calls that the reference has answered."""

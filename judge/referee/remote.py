@@ -28,12 +28,14 @@ from judge.protocol.messages import (
     NeedBuild,
     NeedMemory,
     Open,
+    Opened,
     Reply,
     Share,
     Tidy,
 )
 from judge.protocol.values import Area
 from judge.referee.endings import RejectionError, death, overrun
+from judge.referee.launch_record import LaunchRecord
 from judge.results.result import Verdict
 from judge.sandbox.process import Spawner
 from judge.workspace.sources import Sources
@@ -50,7 +52,7 @@ class Venue:
 
     device: Device
     spawner: Spawner
-    cache: BuildCache
+    cache: Path
     progress: Callable[[str], None]
 
     def new_lock(self) -> DeviceLock:
@@ -74,7 +76,7 @@ class Remote:
         self._process = venue.spawner.spawn("judge.runner.main", venue.device.runner_environment, memory_limit)
         self._channel: Channel[Reply] = Channel(self._process.connection, Reply, MAX_RUNNER_MESSAGE)
         self.builds = BuildService(
-            venue.spawner, venue.cache, venue.device.architecture, venue.progress, self._check_wanted
+            venue.spawner, BuildCache(venue.cache), venue.device.architecture, venue.progress, self._check_wanted
         )
         self.arena = Arena()
         self.gate = Gate()
@@ -89,11 +91,13 @@ class Remote:
         return self._process.ended is not None
 
     def open(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        device = self._venue.device
+        record = LaunchRecord(self._venue.cache, device.identity)
         try:
             with self.lock.shared():
-                self.send(Open("cuda" if self._venue.device.info.kind == "cuda" else "cpu"), [self.gate.descriptor])
+                self.send(Open("cuda" if device.info.kind == "cuda" else "cpu", record.read()), [self.gate.descriptor])
                 meanwhile()
-                self.expect(Done)
+                record.add(self.expect(Opened).launch_times_us)
         except RejectionError as error:
             cause = self.log().strip().rpartition("\n")[2] or error.message
             raise JudgeError(f"a runner could not open {self._venue.device.info.name}: {cause}") from None
@@ -215,7 +219,9 @@ class Remote:
         return RejectionError(verdict, failed.message)
 
     def _overrun(self) -> RejectionError:
-        return overrun(self._process.stop(want_stack=True), self.limit_s, self._folders())
+        return overrun(
+            self._process.stop(want_stack=True), self.limit_s, self._folders(), self._venue.device.info.kind == "cuda"
+        )
 
     def _folders(self) -> dict[Path, str]:
         return {self._process.scratch / folder: sources.folder for folder, sources in self._code.items()}

@@ -1,6 +1,7 @@
 """The result of one run, and its JSON form."""
 
 import json
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
@@ -81,6 +82,8 @@ class Result:
             raise ValueError("a result has all of its times or none")
         if any(timed) and not self.accepted:
             raise ValueError("only an accepted result has times")
+        if not all(0 < figure < math.inf for figure in figures if isinstance(figure, float)):
+            raise ValueError("a result's times are positive and finite")
         if self.ranked and not any(timed):
             raise ValueError("only a timed result is ranked")
 

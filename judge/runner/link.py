@@ -12,7 +12,7 @@ from judge.devices.gate import Gate
 from judge.protocol.arena import Arena
 from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
 from judge.protocol.channel import Channel
-from judge.protocol.messages import Done, NeedBuild, NeedMemory, Open, Ready, Request, Returned, Share
+from judge.protocol.messages import Done, NeedBuild, NeedMemory, Open, Opened, Ready, Request, Returned, Share
 from judge.protocol.values import Area
 
 
@@ -23,10 +23,9 @@ class Link:
         self._building = threading.Lock()
         opening = self.channel.receive()
         assert isinstance(opening, Open)
-        self.gate = Gate(self.channel.take_file())
+        self._gate = Gate(self.channel.take_file())
         self.device: Device = open_device(opening.device)
-        self.device.start()
-        self.channel.send(Done())
+        self.channel.send(Opened(self.device.start_runner(self._gate, opening.launch_times_us)))
 
     def attach(self, share: Share) -> None:
         descriptor = self.channel.take_file()

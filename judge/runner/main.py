@@ -24,7 +24,7 @@ from judge.protocol.messages import (
     Tidy,
 )
 from judge.protocol.values import Container
-from judge.runner.calls import run_calls
+from judge.runner.calls import Caller
 from judge.runner.draws import Drawer
 from judge.runner.dropout import switch_dropout_off
 from judge.runner.extensions import Extensions
@@ -51,6 +51,7 @@ class Runner:
         self._scratch = scratch
         self._extensions = Extensions(link, scratch)
         self._extensions.install()
+        self._caller = Caller(link, self._extensions)
         self._dropout_off = False
         self._twins: dict[int, Twin] = {}
         self._folders: dict[Path, str] = {}
@@ -74,7 +75,7 @@ class Runner:
             case Share():
                 link.attach(request)
             case RunCalls():
-                run_calls(self._model, request, link, self._extensions)
+                link.channel.send(self._caller.run(self._model, request))
             case RunTwin():
                 link.channel.send(self._twin(request).run(request, link))
             case Load():

@@ -1,5 +1,6 @@
 """Starts and stops the fork server."""
 
+import importlib.util
 import os
 import socket
 import subprocess
@@ -13,7 +14,7 @@ _STOP_WITHIN_S = 40
 
 
 class ForkServer:
-    def __init__(self, modules: Sequence[str]) -> None:
+    def __init__(self, modules: Sequence[str], cache: Path) -> None:
         """Returns at once. Requests wait until the server has imported `modules`."""
         control, far_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._errors = open(os.memfd_create("errors"), "r+b")  # noqa: SIM115
@@ -24,8 +25,7 @@ class ForkServer:
                 stdout=self._errors,
                 stderr=self._errors,
                 pass_fds=[far_control.fileno()],
-                # Unbuffered, so that a crash loses nothing that was printed.
-                env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:replace"},
+                env=_environment(cache),
                 # Ctrl-C must reach only the owner, which then stops everything in order.
                 start_new_session=True,
             )
@@ -45,3 +45,14 @@ class ForkServer:
             self._process.kill()
             self._process.wait()
         self._errors.close()
+
+
+def _environment(cache: Path) -> dict[str, str]:
+    # Unbuffered, so that a crash loses nothing that was printed.
+    environment = os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:replace"}
+    torch = importlib.util.find_spec("torch")
+    if torch and torch.cached and not os.path.exists(torch.cached):
+        # Images often ship torch without bytecode, and compiling it takes most of the import.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        environment["PYTHONPYCACHEPREFIX"] = str(cache / "bytecode")
+    return environment

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from judge.builder.cache import cache_folder
 from judge.common.errors import JudgeError, ProblemError, UsageError
 from judge.common.text import printable
 from judge.protocol.channel import Channel, ChannelClosedError
@@ -16,9 +17,16 @@ _ROLES = ("judge.referee.main", "judge.runner.main", "judge.builder.main")
 
 class RefereeProcess:
     def __init__(self, device: str) -> None:
-        self._server = ForkServer(_ROLES)
+        self._server = ForkServer(_ROLES, cache_folder())
         self._process = self._server.spawner.spawn(_ROLES[0], {DEVICE_VARIABLE: device}, may_spawn=True)
         self._channel: Channel[Report] = Channel(self._process.connection, Report)
+
+    def is_idle(self) -> bool:
+        """False if it has died since its last job."""
+        try:
+            return self._channel.poll(0) is None
+        except ChannelClosedError:
+            return False
 
     def judge(self, job: Job, progress: Callable[[str], None]) -> Result:
         try:

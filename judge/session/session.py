@@ -88,6 +88,8 @@ class Session:
 
     def _judge(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
         try:
+            if self._referees and not self._referees[0].is_idle():
+                self.close()
             if not self._referees:
                 progress("Starting")
                 self._referees.append(RefereeProcess(self._device))

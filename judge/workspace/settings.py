@@ -65,9 +65,8 @@ class _Reader:
         self._path = path
 
     def settings(self, root: yaml.Node | None) -> Settings:
+        self._check_format(root)
         found = self._mapping(root, "the file", ("format", "title", "statement", "mode", "tolerance", "limits"))
-        if (self._number(found, "format") or FORMAT) > FORMAT:
-            self._fail(found["format"], f"this judge reads format {FORMAT}. Upgrade it to use this problem.")
         limits = self._mapping(found.get("limits"), "limits", ("time_s", "memory_mib"))
         return Settings(
             title=" ".join(self._text(found, "title").split()),
@@ -76,6 +75,12 @@ class _Reader:
             tolerance=self._tolerance(found),
             limits=Limits(self._number(limits, "time_s"), self._number(limits, "memory_mib")),
         )
+
+    def _check_format(self, root: yaml.Node | None) -> None:
+        """Before the keys, since a newer format may have others."""
+        for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+            if key.value == "format" and (self._number({"format": value}, "format") or FORMAT) > FORMAT:
+                self._fail(value, f"this judge reads format {FORMAT}. Upgrade it to use this problem.")
 
     def _mode(self, found: dict[str, yaml.Node]) -> Mode | None:
         modes: dict[str, Mode | None] = {"": None, "train": "train", "eval": "eval"}

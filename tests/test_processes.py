@@ -1,0 +1,104 @@
+"""However a run ends, nothing of it is left."""
+
+import os
+import signal
+import threading
+import uuid
+from pathlib import Path
+
+import pytest
+from support import AFFINE, PLAIN, start_cli, wait_until, write_entry
+
+import judge
+from judge.devices.lock import DeviceLock
+
+DETACHING = """
+import os, pathlib, time
+if not os.fork():
+    os.setsid()
+    if not os.fork():
+        pathlib.Path({marker!r}).touch()
+        time.sleep(60)
+    os._exit(0)
+"""
+
+
+def marked_processes(mark):
+    """The processes that this test started, known by a variable in their environment."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        try:
+            if mark.encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+@pytest.fixture
+def run(tmp_path):
+    mark = uuid.uuid4().hex
+    (tmp_path / "scratch").mkdir()
+
+    def start(forward):
+        entry = write_entry("entry.py", forward, DETACHING.format(marker=str(tmp_path / "detached")))
+        return start_cli("run", AFFINE, entry, "--device", "cpu", TEST_MARK=mark, TMPDIR=str(tmp_path / "scratch"))
+
+    return start, lambda: marked_processes(mark) + os.listdir("scratch")
+
+
+def test_a_finished_run_takes_its_detached_children_with_it(run):
+    start, leftovers = run
+    process = start("return 2 * x + 1")
+    process.communicate()
+    assert (process.returncode, leftovers()) == (0, [])
+    assert Path("detached").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
+def test_an_interrupted_run(run, cpu, number):
+    start, leftovers = run
+    process = start("time.sleep(50)")
+    wait_until(Path("detached").exists)
+    assert len(leftovers()) > 5
+    os.killpg(process.pid, number)
+    assert "Traceback" not in process.communicate()[1]
+    if number == signal.SIGKILL:
+        wait_until(lambda: not leftovers(), timeout=20)
+    else:
+        assert (process.returncode, leftovers()) == (128 + number, [])
+    assert not Path("leaderboard").exists()
+    assert cpu.evaluate(AFFINE, PLAIN).accepted
+
+
+def test_a_session_outlives_its_processes(monkeypatch):
+    monkeypatch.setenv("TEST_MARK", mark := uuid.uuid4().hex)
+    with judge.Session("cpu") as session:
+        assert session.evaluate(AFFINE, PLAIN).accepted
+        for pid in marked_processes(mark):
+            try:
+                os.kill(pid, signal.SIGKILL)
+            except ProcessLookupError:
+                continue
+        wait_until(lambda: not marked_processes(mark))
+        assert session.evaluate(AFFINE, PLAIN).accepted
+    assert not marked_processes(mark)
+
+
+def test_timing_waits_for_shared_work_and_a_build_frees_the_lock(monkeypatch, tmp_path):
+    monkeypatch.setattr("judge.devices.lock._FOLDER", str(tmp_path))
+    waiting, timing = threading.Event(), threading.Event()
+    worker, other, timer = (DeviceLock("test", waiting.set) for _ in range(3))
+
+    def take_turn():
+        with timer.exclusive():
+            timing.set()
+
+    with worker.shared():
+        with other.shared():
+            assert not waiting.is_set()
+        threading.Thread(target=take_turn, daemon=True).start()
+        assert waiting.wait(30)
+        assert not timing.is_set()
+        with worker.released():
+            assert timing.wait(30)

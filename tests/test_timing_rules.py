@@ -1,0 +1,66 @@
+"""The pure parts of timing: the estimate, the stopping rule and the choice of a context."""
+
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from judge.devices.contexts import choose
+from judge.referee.statistics import estimate
+from judge.referee.stopping import BUDGET_S, MAX_BATCH, TRUSTED_SAMPLES, Standing, next_batch
+
+EARLY = Standing(
+    calls=10, samples=5, tight=False, spent_s=0.01, round_s=1e-3, entry_call_s=1e-4, entry_left_s=59, limit_s=60
+)
+
+
+@pytest.mark.parametrize("count", [8, 20, 200])
+def test_the_interval_holds_the_true_median_nineteen_times_in_twenty(count):
+    draw = random.Random(count)
+    estimates = [estimate([draw.expovariate(1) for _ in range(count)]) for _ in range(1000)]
+    assert 0.935 <= sum(found.low <= math.log(2) <= found.high for found in estimates) / 1000 < 1
+    assert all(found.low <= found.median <= found.high for found in estimates)
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_outliers_do_not_move_the_median(count):
+    assert estimate([5.0] * (count - count // 3) + [900.0] * (count // 3)).median == 5
+
+
+def test_the_median_moves_by_less_than_a_tick():
+    assert 1 < estimate([1.0] * 52 + [2.0] * 48).median < 1.5
+
+
+@pytest.mark.parametrize(
+    ("changes", "size"),
+    [
+        ({}, MAX_BATCH),
+        ({"tight": True, "calls": 25, "samples": 20}, MAX_BATCH),
+        ({"tight": True, "calls": 100, "samples": TRUSTED_SAMPLES}, 0),
+        ({"calls": 100, "samples": 95, "spent_s": BUDGET_S}, 0),
+        ({"calls": 17, "spent_s": BUDGET_S}, 3),
+        ({"round_s": 2.0}, 1),
+        ({"entry_call_s": 1.0, "entry_left_s": 1.5}, 0),
+        ({"entry_call_s": 1.0, "entry_left_s": 1.5, "samples": 1}, 1),
+        ({"spent_s": 60.0}, 0),
+    ],
+)
+def test_stopping(changes, size):
+    assert next_batch(replace(EARLY, **changes)) == size
+
+
+@pytest.mark.parametrize(
+    ("seen", "offered", "tried"),
+    [
+        ([1.9, 2.05] * 6, [1.91, 2.0], 1),
+        ([1.9, 2.05] * 6, [2.05, 2.02, 1.88, 2.0], 3),
+        ([1.9] * 12, [2.1] * 20, 7),
+        ([], [2.05, 1.9, 1.9, 2.05, 2.05, 1.9, 1.9], 6),
+        ([], [1.9] * 20, 5),
+    ],
+)
+def test_slow_contexts_are_discarded(seen, offered, tried):
+    discarded = []
+    assert choose(iter(offered).__next__, lambda: discarded.append(True), seen) == tuple(offered[:tried])
+    assert len(discarded) == tried - 1
