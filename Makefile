@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/judge board
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist loadgroup --maxprocesses 8 $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""How true the judge's times are: against CUPTI, from run to run, and for a reference against itself.
+"""How true the times are: against CUPTI, from run to run, under either build, and for a reference against itself.
 
 Usage, on a machine with a GPU: python -m benchmarks.accuracy
 """
@@ -15,9 +15,7 @@ from pathlib import Path
 import click
 
 import judge
-from benchmarks.pairs import ROOT, entries_option, reference_file
-
-Pair = tuple[str, Path]
+from benchmarks.pairs import ROOT, Pair, accepted, entries_option, reference_file
 
 
 @click.command()
@@ -28,17 +26,21 @@ def main(entries: Sequence[Pair], runs: int) -> None:
         mirrors = [(problem, _as_entry(problem, Path(scratch))) for problem in dict(entries)]
         kernel_us = _cupti_times(entries, Path(scratch))
         results: dict[Pair, list[judge.Result]] = {pair: [] for pair in (*entries, *mirrors)}
+        stock: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
         for _ in range(runs):
             # Each run of an entry has a referee and runners that no other run of it has.
             with judge.Session("cuda") as session:
                 for pair, found in results.items():
-                    found.append(_accepted(session.evaluate(*pair, record=False)))
+                    found.append(accepted(session.evaluate(*pair, record=False)))
+                for pair, found in stock.items():
+                    found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
     print(f"{results[entries[0]][0].device.name}, {runs} runs. Spread is (max - min) / median.\n")
-    print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}")
+    print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}{'stock µs':>10}")
     for pair in entries:
         times = [result.time_us or 0 for result in results[pair]]
         time, name = statistics.median(times), f"{pair[0]} {pair[1].name}"
-        print(f"{name:<42}{time:>10.2f}{kernel_us[pair]:>10.2f}{time - kernel_us[pair]:>+8.2f}{_spread(times):>8.2%}")
+        gap, stock_time = time - kernel_us[pair], statistics.median(result.time_us or 0 for result in stock[pair])
+        print(f"{name:<42}{time:>10.2f}{kernel_us[pair]:>10.2f}{gap:>+8.2f}{_spread(times):>8.2%}{stock_time:>10.2f}")
     print(f"\n{'reference as its own entry':<42}{'judge µs':>10}{'spread':>8}{'mean speedup':>14}")
     for pair in mirrors:
         times = [result.reference_us or 0 for result in results[pair]]
@@ -66,17 +68,15 @@ def _cupti_times(entries: Sequence[Pair], scratch: Path) -> dict[Pair, float]:
         for pair in entries
     }
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda pair: _accepted(judge.evaluate(*pair, device="cuda", record=False)), entries))
+        list(
+            pool.map(
+                lambda pair: accepted(judge.evaluate(*pair, device="cuda", record=False, stock_build=True)), entries
+            )
+        )
     for pair, process in profilers.items():
         if "built\n" not in (process.stdout or ()):
             raise click.ClickException(f"{pair[1]} could not be loaded for CUPTI.")
     return {pair: float(process.communicate("\n")[0].split()[-1]) for pair, process in profilers.items()}
-
-
-def _accepted(result: judge.Result) -> judge.Result:
-    if not result.accepted:
-        raise click.ClickException(f"{result.entry}: {result.verdict}: {result.message}\n{result.log}")
-    return result
 
 
 def _spread(times: Sequence[float]) -> float:

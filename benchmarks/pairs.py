@@ -4,6 +4,10 @@ from pathlib import Path
 
 import click
 
+import judge
+from judge.workspace.contest import Contest
+
+Pair = tuple[str, Path]
 ROOT = Path(__file__).resolve().parent.parent
 BUNDLED = (
     ("S1/37", ROOT / "submissions/foo.py"),
@@ -23,6 +27,10 @@ entries_option = click.option(
 
 
 def reference_file(problem: str) -> Path:
-    from judge.workspace.contest import Contest
-
     return Path(Contest.find().problem(problem).sources.path).resolve()
+
+
+def accepted(result: judge.Result) -> judge.Result:
+    if not result.accepted:
+        raise click.ClickException(f"{result.entry}: {result.verdict}: {result.message}\n{result.log}")
+    return result

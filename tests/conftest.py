@@ -1,4 +1,5 @@
 import os
+from contextlib import closing
 
 import pytest
 
@@ -43,3 +44,11 @@ def pytest_collection_modifyitems(items):
         for item in items:
             if item.get_closest_marker("gpu"):
                 item.add_marker(pytest.mark.skip(reason=f"needs a GPU: {reason}"))
+
+
+@pytest.fixture(scope="session")
+def builds(build_cache, tmp_path_factory):
+    from building import Builds
+
+    with closing(Builds(tmp_path_factory.mktemp("builds"))) as made:
+        yield made

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -112,3 +113,21 @@ def test_commands_that_judge_nothing_import_little(arguments, avoided):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & avoided
+
+
+def test_watch_judges_again_after_each_save():
+    entry = write_entry("entry.py", "return helper.SCALE * x + 1", "import helper")
+    Path("helper.py").write_text("SCALE = 3")
+    watching = start_cli("run", AFFINE, entry, "--device", "cpu", "--watch", "--json")
+    try:
+        assert json.loads(watching.stdout.readline())["verdict"] == "wrong_answer"
+        entry.rename("aside.py")
+        assert any("There is no file" in line for line in watching.stderr)
+        Path("aside.py").rename(entry)
+        assert json.loads(watching.stdout.readline())["verdict"] == "wrong_answer"
+        Path("saved.tmp").write_text("SCALE = 2")
+        Path("saved.tmp").replace("helper.py")
+        assert json.loads(watching.stdout.readline())["verdict"] == "accepted"
+    finally:
+        watching.send_signal(signal.SIGINT)
+    assert "Traceback" not in watching.communicate()[1]

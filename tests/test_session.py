@@ -142,3 +142,10 @@ def test_one_entry_leaves_nothing_in_the_next_ones_process(cpu):
     assert cpu.evaluate(CASES / "gate", CASES / "gate/rejected/patches_comparison.py").verdict == "wrong_answer"
     checking = write_entry("entry.py", top="assert not torch.allclose(torch.ones(1), torch.zeros(1))")
     assert cpu.evaluate(AFFINE, checking).accepted
+
+
+def test_a_references_process_serves_again_from_a_fresh_state(cpu):
+    for problem, entry in (("stateful", "copies"), ("dropout", "module")):
+        results = [cpu.evaluate(CASES / problem, CASES / problem / f"accepted/{entry}.py") for _ in range(2)]
+        assert [result.verdict for result in results] == ["accepted", "accepted"]
+    assert "dropout off" in results[1].notes[0]

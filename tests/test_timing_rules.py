@@ -41,6 +41,7 @@ def test_the_median_moves_by_less_than_a_tick():
         ({"calls": 100, "samples": 95, "spent_s": BUDGET_S}, 0),
         ({"calls": 17, "spent_s": BUDGET_S}, 3),
         ({"round_s": 2.0}, 1),
+        ({"calls": 100, "samples": 95, "spent_s": BUDGET_S - 0.0045}, 5),
         ({"entry_call_s": 1.0, "entry_left_s": 1.5}, 0),
         ({"entry_call_s": 1.0, "entry_left_s": 1.5, "samples": 1}, 1),
         ({"spent_s": 60.0}, 0),

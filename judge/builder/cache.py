@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from judge.common.errors import JudgeError
-from judge.common.files import atomic_file, locked
+from judge.common.files import atomic_file, locked, write_atomically
 
 MAX_BYTES = 2 * 2**30
-_LIBRARY = "library.so"
+_SMALLEST_CHARGE = 2**16  # So that the number of entries is bounded too.
 
 
 def cache_folder() -> Path:
@@ -19,10 +19,20 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute() / "judge"
 
 
-class BuildCache:
+class Shelf:
+    """A folder for each key. Files appear in it whole, and the least recently used folders go first."""
+
     def __init__(self, folder: Path, max_bytes: int = MAX_BYTES) -> None:
-        self._folder = folder / "builds"
+        self._folder = folder
         self._max_bytes = max_bytes
+
+    def find(self, key: str, name: str) -> Path | None:
+        path = self._folder / key / name
+        if not os.path.exists(path):
+            return None
+        with suppress(OSError):
+            os.utime(path.parent)
+        return path
 
     @contextmanager
     def claim(self, key: str) -> Iterator[None]:
@@ -38,30 +48,22 @@ class BuildCache:
             try:
                 yield
             finally:
-                with suppress(OSError):
-                    (self._folder / key).rmdir()  # Empty after a failed build.
+                self._evict(spared=key)
 
-    def fetch(self, key: str, destination: Path) -> bool:
-        library = self._folder / key / _LIBRARY
-        try:
-            shutil.copyfile(library, destination)
-        except (FileNotFoundError, NotADirectoryError):
-            return False
-        with suppress(OSError):
-            os.utime(library)
-        return True
-
-    def install(self, key: str, built: Path) -> None:
-        with built.open("rb") as source, atomic_file(self._folder / key / _LIBRARY) as kept:
+    def install(self, key: str, name: str, made: Path) -> Path:
+        with made.open("rb") as source, atomic_file(self._folder / key / name) as kept:
             shutil.copyfileobj(source, kept)
-        self._evict_least_recently_used(spared=key)
+        return self._folder / key / name
 
-    def _evict_least_recently_used(self, spared: str) -> None:
+    def note(self, key: str, name: str, text: str) -> None:
+        write_atomically(self._folder / key / name, text.encode(errors="replace"))
+
+    def _evict(self, spared: str) -> None:
         found = []
-        for library in self._folder.glob(f"*/{_LIBRARY}"):
-            with suppress(FileNotFoundError):
-                status = library.stat()
-                found.append((status.st_mtime_ns, status.st_size, library.parent))
+        for folder in self._folder.iterdir():
+            with suppress(OSError):
+                size = sum(file.stat().st_size for file in os.scandir(folder))
+                found.append((folder.stat().st_mtime_ns, max(size, _SMALLEST_CHARGE), folder))
         excess = sum(size for _, size, _ in found) - self._max_bytes
         for _, size, folder in sorted(found):
             if excess > 0 and folder.name != spared:

@@ -3,13 +3,25 @@
 import socket
 from pathlib import Path
 
-from judge.builder.plan import Plan
-from judge.builder.stock import build_stock
+from judge.builder.plan import Plan, RuntimePlan
+from judge.builder.thin.build import build_thin
+from judge.builder.thin.library import build_runtime
+from judge.builder.torch_build import compile_extension
+from judge.protocol.builds import BuildReply
 from judge.protocol.channel import Channel
 from judge.sandbox.process import Spawner
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
-    channel: Channel[Plan] = Channel(connection, Plan)
-    channel.send(build_stock(channel.receive(), scratch))
+    channel: Channel[Plan | RuntimePlan] = Channel(connection, Plan | RuntimePlan)
+    channel.send(_build(channel.receive(), scratch))
     channel.receive()  # The scratch folder goes when this process does, so stay until the owner hangs up.
+
+
+def _build(plan: Plan | RuntimePlan, folder: Path) -> BuildReply:
+    if isinstance(plan, RuntimePlan):
+        return build_runtime(plan, folder)
+    if plan.runtime:
+        return build_thin(plan, Path(plan.runtime), folder)
+    options = plan.write_files(folder / "root")
+    return compile_extension(plan.spec.name, options, plan.toolchain, plan.spec.architectures, folder)

@@ -6,12 +6,13 @@ import os
 import re
 import sys
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import torch
 
-from judge.builder.toolchain import Toolchain, cuda_home, require_toolchain
-from judge.common.codec import encode
+from judge.builder.toolchain import Toolchain, cuda_home, find_nvcc, require_toolchain
+from judge.common.codec import Tagged, encode
 from judge.protocol.builds import ROOT, BuildSpec, Options
 from judge.workspace.includes import included_files
 
@@ -20,17 +21,26 @@ _COMPILER_VARIABLES = ("CC", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVC
 
 
 @dataclass(frozen=True)
-class Plan:
-    spec: BuildSpec
+class RuntimePlan(Tagged):
     toolchain: Toolchain
 
     def key(self) -> str:
-        surroundings = [_KEY_VERSION, sys.version, torch.__version__, torch.version.git_version]
-        variables = [os.environ.get(name) for name in _COMPILER_VARIABLES]
-        parts = [surroundings, variables, encode(self), self._outside_headers(), self._outside_files()]
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+        return _key(encode(self), _thin_sources_digest())
 
-    def _outside_headers(self) -> dict[str, str]:
+
+@dataclass(frozen=True)
+class Plan(Tagged):
+    spec: BuildSpec
+    toolchain: Toolchain
+    runtime: str | None = None
+    """The runtime library, for a thin build."""
+
+    def key(self) -> str:
+        # The library's folder is named by its own key, wherever the cache lies.
+        plan = replace(self, runtime=self.runtime and Path(self.runtime).parent.name)
+        return _key(encode(plan), self.outside_headers(), self._outside_files())
+
+    def outside_headers(self) -> dict[str, str]:
         """Included files that are neither the entry's, which the spec holds, nor the toolchain's."""
         versioned = [Path(torch.__file__).parent, *([cuda_home(self.toolchain.nvcc)] if self.toolchain.nvcc else [])]
         search = [
@@ -63,3 +73,22 @@ def make_plan(spec: BuildSpec, architecture: str | None) -> Plan:
     if target and (special := re.search(rf"\b{re.escape(target)}[af]\b", spec.architectures)):
         target = special[0]
     return Plan(replace(spec, architectures=target), require_toolchain(spec.with_cuda))
+
+
+def make_runtime_plan() -> RuntimePlan:
+    """One library serves CUDA and C++ entries alike."""
+    return RuntimePlan(require_toolchain(bool(torch.version.cuda and find_nvcc())))
+
+
+def _key(*parts: object) -> str:
+    surroundings = [_KEY_VERSION, sys.version, torch.__version__, torch.version.git_version]
+    variables = [os.environ.get(name) for name in _COMPILER_VARIABLES]
+    return hashlib.sha256(json.dumps([surroundings, variables, *parts], sort_keys=True).encode()).hexdigest()
+
+
+@cache
+def _thin_sources_digest() -> str:
+    files = sorted(Path(__file__).with_name("thin").rglob("*"))
+    return hashlib.sha256(
+        b"".join(path.read_bytes() for path in files if path.suffix in (".h", ".cpp", ".py"))
+    ).hexdigest()

@@ -20,8 +20,8 @@ class Status(IntEnum):
     INTERRUPTED = 130
 
 
-def print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2, allow_nan=False))
+def print_json(document: object, one_line: bool = False) -> None:
+    click.echo(json.dumps(document, indent=None if one_line else 2, allow_nan=False))
 
 
 def console(stderr: bool = False) -> "Console":

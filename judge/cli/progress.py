@@ -19,7 +19,15 @@ def showing_progress() -> Iterator[Callable[[str], None]]:
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
     with Progress(*columns, console=console(stderr=True), transient=True) as spinner:
         task = spinner.add_task("")
-        yield lambda text: spinner.update(task, description=text)
+
+        def show(text: str) -> None:
+            # A compiler's error stays on the screen, whole. The spinner has room for a few words.
+            activity, _, detail = text.partition(", since ")
+            if detail:
+                spinner.console.print(detail, soft_wrap=True)
+            spinner.update(task, description=activity)
+
+        yield show
 
 
 def _each_stage_once() -> Callable[[str], None]:
@@ -28,6 +36,6 @@ def _each_stage_once() -> Callable[[str], None]:
     def show(text: str) -> None:
         if text not in seen:
             seen.add(text)
-            click.echo(f"{text}...", err=True)
+            click.echo(text, err=True)
 
     return show

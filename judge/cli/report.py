@@ -16,6 +16,9 @@ def print_report(result: Result, submission: str, replay_command: list[str]) -> 
     mark, style = ("✓", "green") if result.accepted else ("!", "yellow") if own_trouble else ("✗", "red")
     lines = _figures(result) if result.accepted else result.message.splitlines()
     lines.append(f"device     {result.device.name}")
+    for build in result.builds if result.verdict is not Verdict.COMPILE_ERROR else ():
+        why = f", since {build.reason}" if build.kind == "stock" else ""
+        lines.append(f"build      {build.name}: {build.kind}{', cached' * build.cached}{why}")
     lines += [f"note: {note}" for note in result.notes]
     # After the judge's own failure the log is our traceback, which is for --json.
     if not result.accepted and not own_trouble:

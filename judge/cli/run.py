@@ -1,10 +1,14 @@
 """`judge run`."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from judge.cli.output import Status, json_option, print_json
+from judge.common.errors import UsageError
+from judge.common.text import printable
 
 
 @click.command()
@@ -25,7 +29,11 @@ from judge.cli.output import Status, json_option, print_json
     help="Keep the inputs of a failing call, by default in failure.pt.",
 )
 @click.option("--replay", metavar="FILE", help="Begin with the inputs that --save-failure kept.")
-def run(problem: str, submission: str, device: str, as_json: bool, no_record: bool, **options: Any) -> Status:
+@click.option("--stock-build", is_flag=True, help="Compile with torch's own headers, and not the thin ones.")
+@click.option("--watch", is_flag=True, help="Judge again whenever the entry or the problem is saved.")
+def run(
+    problem: str, submission: str, device: str, as_json: bool, no_record: bool, watch: bool, **options: Any
+) -> Status:
     """Check and time one entry.
 
     PROBLEM is an id such as S1/37, a folder that holds reference.py, or one .py file.
@@ -34,17 +42,43 @@ def run(problem: str, submission: str, device: str, as_json: bool, no_record: bo
     from judge.cli.progress import showing_progress
     from judge.cli.report import print_report
     from judge.results.result import Verdict
-    from judge.session.session import Session
+    from judge.session.session import Session, SingleRun
 
-    with Session(device) as session:
+    if watch and options["publish"]:
+        raise UsageError("--watch would publish every save, so it cannot go with --publish.")
+
+    def judge_once() -> Status:
         with showing_progress() as progress:
             result = session.evaluate(problem, submission, record=not no_record, progress=progress, **options)
         if as_json:
-            print_json(result.to_dict())
+            print_json(result.to_dict(), one_line=watch)
         else:
             again = ["judge", "run", problem, submission, *(["--device", device] if device != "auto" else [])]
             again += ["--replay", options["replay"]] if options["replay"] else ["--seed", str(result.seed)]
             print_report(result, submission, again)
-    if result.verdict is Verdict.JUDGE_ERROR:
-        return Status.JUDGE_FAILED
-    return Status.OK if result.accepted else Status.REJECTED
+        if result.verdict is Verdict.JUDGE_ERROR:
+            return Status.JUDGE_FAILED
+        return Status.OK if result.accepted else Status.REJECTED
+
+    with (Session if watch else SingleRun)(device) as session:
+        return _watch(problem, submission, judge_once) if watch else judge_once()
+
+
+def _watch(problem: str, submission: str, judge_once: Callable[[], Status]) -> Status:
+    """Ctrl-C ends it, with the status of the last run."""
+    from judge.cli.watch import Watcher
+
+    watcher = Watcher(problem, submission)
+    watcher.remember()
+    status = judge_once()
+    with suppress(KeyboardInterrupt):
+        while True:
+            click.echo("Watching for changes. Ctrl-C stops.", err=True)
+            watcher.wait()
+            watcher.remember()
+            try:
+                status = judge_once()
+            except UsageError as error:
+                click.echo(f"Error: {printable(str(error))}", err=True)
+                status = Status.USAGE
+    return status

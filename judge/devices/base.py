@@ -49,6 +49,8 @@ class Device(ABC):
     """How much one batch's inputs and outputs may take."""
     rotation_bytes: int
     """How much memory a call's tensors move about in, from call to call."""
+    spare_runners: int
+    """How many are worth starting ahead of need."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
 

@@ -30,6 +30,7 @@ class Cpu(Device):
         self.chunk = 2**18
         self.batch_bytes = 2**27
         self.rotation_bytes = 0
+        self.spare_runners = 1
         self.precision = 0.02
         self._libc = ctypes.CDLL(None)
         self._memory_at_start = _own_memory("VmRSS")

@@ -31,6 +31,8 @@ class Gpu(Device):
         self.chunk = 2**25
         self.batch_bytes = 2**31
         self.rotation_bytes = 96 * 10**6
+        # Each takes about 0.6 GiB.
+        self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
         self.precision = 0.001
         self._index = index
         self._l2_bytes: int = properties.L2_cache_size
@@ -46,6 +48,10 @@ class Gpu(Device):
         measured = contexts.open_fast_context(self._index, launch_times_us)
         self.start()
         self._gate = driver.map_page(gate.address)
+        # The first use of a kernel loads it, which is better done before there is an entry to wait for.
+        self.flush_cache()
+        torch.empty(1, dtype=torch.uint8, device=self.torch_device).fill_(0)
+        self.synchronize()
         return measured
 
     def allocate(self, size: int) -> tuple[torch.Tensor, int]:

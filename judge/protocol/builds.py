@@ -53,6 +53,8 @@ class BuildSpec:
 @dataclass(frozen=True)
 class Built(Tagged):
     path: str
+    needs: str | None = None
+    """A library to load first."""
 
 
 @dataclass(frozen=True)

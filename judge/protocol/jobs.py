@@ -21,7 +21,10 @@ class Job(Tagged):
     time_limit_s: float | None
     save_failure: str | None
     replay: str | None
+    stock_build: bool
     cache: str
+    keep_warm: bool
+    """Whether more jobs may follow."""
 
 
 @dataclass(frozen=True)

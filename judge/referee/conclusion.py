@@ -14,33 +14,59 @@ from judge.protocol.messages import Timing
 from judge.referee.endings import RejectionError
 from judge.referee.failure_file import save_failure, saved_seed
 from judge.referee.match import Match
-from judge.referee.remote import Venue
+from judge.referee.pool import Line
 from judge.referee.statistics import estimate
 from judge.referee.stopping import MIN_CALLS
+from judge.referee.venue import Venue
 from judge.results.result import Result, ToolchainInfo, Verdict
 
 _MESSAGE_LENGTH, _LOG_LENGTH = 6000, 8000
 
 
-def judge_job(venue: Venue, job: Job) -> Result:
+def judge_job(venue: Venue) -> Result:
+    job = venue.job
     seed = saved_seed(job.replay, job.problem.id) if job.replay else job.blank.seed
     result = replace(job.blank, device=venue.device.info, seed=seed)
-    with closing(Match(venue, job, seed)) as match:
-        try:
-            match.play()
-            result = _accepted(result, match, job)
-        except RejectionError as error:
-            result = replace(result, verdict=error.verdict, message=error.message, notes=_saved(match, job, seed))
-        except JudgeError as error:
-            result = replace(result, verdict=Verdict.JUDGE_ERROR, message=str(error))
+    try:
+        match = Match(venue, *_lines(venue), seed)
+    except JudgeError as error:
+        return replace(result, message=printable(str(error)))
+    try:
+        result = _played(result, match, job)
         return replace(
             result,
             message=printable(shortened(result.message, _MESSAGE_LENGTH)),
             notes=tuple(map(printable, (*_how_it_was_judged(match, result), *result.notes))),
             calls=match.calls,
             toolchain=_toolchain(result.toolchain, match),
+            builds=tuple(match.entry.remote.builds.made),
             log=printable(shortened(_log(match), _LOG_LENGTH)),
         )
+    finally:
+        match.close(reference_is_sound=result.verdict is not Verdict.JUDGE_ERROR)
+
+
+def _lines(venue: Venue) -> tuple[Line, Line]:
+    """The reference's runner and the entry's. They open the device while the referee does."""
+    opening = [venue.pool.take_for_reference(venue.cache, venue.job.blank.problem_hash), venue.pool.take(venue.cache)]
+    try:
+        with closing(venue.new_lock()) as lock, lock.shared():
+            venue.device.start()
+        return opening[0].result(), opening[1].result()
+    except BaseException:
+        for line in opening:
+            venue.pool.discard(line)
+        raise
+
+
+def _played(result: Result, match: Match, job: Job) -> Result:
+    try:
+        match.play()
+    except RejectionError as error:
+        return replace(result, verdict=error.verdict, message=error.message, notes=_saved(match, job, result.seed))
+    except JudgeError as error:
+        return replace(result, verdict=Verdict.JUDGE_ERROR, message=str(error))
+    return _accepted(result, match, job)
 
 
 def _accepted(result: Result, match: Match, job: Job) -> Result:

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 import torch
 
 from judge.protocol.arena import Arena, same_bytes
-from judge.protocol.jobs import Job
 from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared
 from judge.protocol.values import Area, Container, Location, Value, aligned, slots, tensors
 from judge.referee.batches import Driver
 from judge.referee.endings import RejectionError
+from judge.referee.pool import Line
 from judge.referee.reference import Case
-from judge.referee.remote import Remote, Venue
+from judge.referee.remote import Remote
+from judge.referee.venue import Venue
 from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
@@ -20,15 +21,15 @@ from judge.workspace.settings import Mode
 class Entry:
     """Its arena mirrors the layout of the reference's, so one description of a call serves both."""
 
-    def __init__(self, venue: Venue, job: Job, answers: Arena, memory_limit: int) -> None:
+    def __init__(self, venue: Venue, line: Line, answers: Arena, memory_limit: int) -> None:
+        job = venue.job
         self._venue = venue
         self._job = job
         self._answers = answers
-        self.remote = Remote(venue, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, False)
+        self.remote = Remote(venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, False)
         self.driver = Driver(self.remote, venue.device.timing)
 
     def load(self, seed: int, limit_s: float) -> None:
-        self.remote.open()
         self.remote.limit_s = limit_s
         with _during("while loading"):
             self.remote.request(Load(self._job.problem.sources, self._job.entry, seed), Loaded)

@@ -14,28 +14,43 @@ from judge.devices.choice import open_device
 from judge.protocol.channel import Channel
 from judge.protocol.jobs import DEVICE_VARIABLE, Job, Judged, Progress, Refused
 from judge.referee.conclusion import judge_job
-from judge.referee.remote import Venue
+from judge.referee.pool import RunnerPool
+from judge.referee.venue import Venue
 from judge.sandbox.process import Spawner
+
+_IDLE_S = 0.25
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
     channel: Channel[Job] = Channel(connection, Job)
     sending = threading.Lock()
     device: Device | None = None
+    pool: RunnerPool | None = None
 
     def progress(text: str) -> None:
         with sending:
             channel.send(Progress(text))
 
+    job = channel.receive()
     while True:
-        job = channel.receive()
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
-            channel.send(Judged(judge_job(Venue(device, spawner, Path(job.cache), progress), job)))
-            device.release_cached_memory()
+            pool = pool or RunnerPool(device, spawner)
+            channel.send(Judged(judge_job(Venue(device, spawner, pool, job, progress))))
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))
         except Exception as error:
             cause = f"the referee failed: {type(error).__name__}: {error}".splitlines()[0]
             blank = replace(job.blank, device=device.info) if device else job.blank
             channel.send(Judged(replace(blank, message=printable(cause), log=printable(traceback.format_exc()))))
+        job = _next_job(channel, job, pool)
+
+
+def _next_job(channel: Channel[Job], last: Job, pool: RunnerPool | None) -> Job:
+    """Starts spare runners meanwhile, once it seems that no job is about to need the device."""
+    while pool and last.keep_warm:
+        if job := channel.poll(_IDLE_S if pool.spares else 0):
+            return job
+        if not pool.top_up(Path(last.cache)):
+            break
+    return channel.receive()

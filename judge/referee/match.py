@@ -1,42 +1,38 @@
 """One run, from loading both models to the last timed call."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
 from judge.common.errors import ProblemError
-from judge.protocol.jobs import Job
 from judge.protocol.messages import Draw
 from judge.protocol.values import place_name, slots, stored_size
 from judge.referee import limits
 from judge.referee.endings import RejectionError
 from judge.referee.entry import Entry
 from judge.referee.oracle import Oracle
+from judge.referee.pool import Line
 from judge.referee.reference import Case, Reference
-from judge.referee.remote import Venue
 from judge.referee.seeds import derived_seed
-from judge.referee.statistics import estimate
-from judge.referee.stopping import Standing, next_batch
+from judge.referee.timing import Rounds, time_both
+from judge.referee.venue import Venue
 from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
 MAX_EDGE_INPUTS = 1000
-_WARM_UP_CALLS = 2
-_EVENT_RESOLUTION_US = 0.032
-_PROCESSES = 3
 _GLIMPSE_BYTES = 2**24
 
 
 class Match:
-    def __init__(self, venue: Venue, job: Job, seed: int) -> None:
+    def __init__(self, venue: Venue, reference_line: Line, entry_line: Line, seed: int) -> None:
+        job = venue.job
         self._venue = venue
         self._job = job
         self._seed = seed
         self._model_seed = derived_seed(seed, "models")
         self._first_inputs: list[torch.Tensor] | None = None
-        self.reference = Reference(venue, job.problem, self._model_seed, limits.reference_step_limit_s(job))
-        self.entry = Entry(venue, job, self.reference.remote.arena, limits.memory_limit(job))
+        self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
+        self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
         self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._make_room_for_twin)
         self.calls = 0
         """How many have been checked and found right."""
@@ -44,7 +40,7 @@ class Match:
         self.dropout_off = False
         self.weights_copied = True
         self.inputs_vary = False
-        self.disturbances: dict[str, None] = {}
+        self.disturbances: list[str] = []
 
     def play(self) -> None:
         """Returns if the entry is accepted, and raises RejectionError if not."""
@@ -67,14 +63,21 @@ class Match:
         self._venue.progress("Timing")
         self._time()
 
-    def close(self) -> None:
-        self.entry.remote.close()
-        self.reference.remote.close()
+    def close(self, reference_is_sound: bool) -> None:
+        reference, pool = self.reference.remote, self._venue.pool
+        for remote in (reference, self.entry.remote):
+            remote.lock.close()
+        pool.close(self.entry.remote.line)
+        # Switching dropout off is for good, and an extension may hold state that no import resets.
+        unspoilt = reference_is_sound and not self.dropout_off and not reference.builds.made
+        if unspoilt and self._job.keep_warm and reference.arena.total_size() <= 2 * self._venue.device.batch_bytes:
+            pool.keep(self._job.blank.problem_hash, reference.line)
+        else:
+            pool.close(reference.line)
 
     def _start_reference(self) -> tuple[list[Case], Mode]:
         """The first call's answer, and the mode for the entry."""
         reference, mode = self.reference, self._job.problem.mode
-        reference.remote.open(meanwhile=self._venue.device.start)
         first = self._first_answer()
         if not reference.driver.drew_random_numbers:
             return first, mode
@@ -124,35 +127,17 @@ class Match:
         raise ProblemError(f"get_test_inputs() of {self._job.problem.id} yields more than {MAX_EDGE_INPUTS:,} cases.")
 
     def _time(self) -> None:
-        remote = self.entry.remote
-        hurried = self.entry.driver.call_s * 10 > remote.limit_s - remote.used_s
-        count = min(1 if hurried else _WARM_UP_CALLS, self._room())
-        round_s, spent_s = self._timed_round(count) / count, 0.0
-        while count := min(next_batch(self._standing(spent_s, round_s)), self._room()):
-            took_s = self._timed_round(count)
-            round_s, spent_s = took_s / count, spent_s + took_s
-
-    def _timed_round(self, count: int) -> float:
-        """How long it took, without waits for other runs."""
         locks = (self.reference.remote.lock, self.entry.remote.lock)
-        start = time.monotonic() - sum(lock.waited_s for lock in locks)
-        self._make_room_for_reference()
-        self._check(self._answer(count, timed=True), timed=True)
-        self.disturbances.update(dict.fromkeys(self._venue.device.disturbances(_PROCESSES)))
-        return time.monotonic() - sum(lock.waited_s for lock in locks) - start
 
-    def _standing(self, spent_s: float, round_s: float) -> Standing:
-        series = (self.entry.driver.samples_us, self.reference.driver.samples_us)
-        precision, remote = self._venue.device.precision, self.entry.remote
-        return Standing(
-            calls=self.calls,
-            samples=min(map(len, series)),
-            tight=all(samples and estimate(samples).is_within(precision, _EVENT_RESOLUTION_US) for samples in series),
-            spent_s=spent_s,
-            round_s=round_s,
-            entry_call_s=self.entry.driver.call_s,
-            entry_left_s=remote.limit_s - remote.used_s,
-            limit_s=remote.limit_s,
+        def play_round(count: int, time_reference: bool) -> None:
+            self._make_room_for_reference()
+            self._check(self._answer(count, time_reference), timed=True)
+
+        self.disturbances = time_both(
+            self._venue,
+            self.entry.driver,
+            self.reference.driver,
+            Rounds(play_round, self._room, lambda: self.calls, lambda: sum(lock.waited_s for lock in locks)),
         )
 
     def _room(self) -> int:

@@ -12,9 +12,10 @@ from judge.protocol.values import Area, Container, Foreign, Location, Value, lea
 from judge.referee.batches import Driver
 from judge.referee.checker import Outputs, read_outputs
 from judge.referee.endings import RejectionError
-from judge.referee.remote import Remote, Venue
+from judge.referee.pool import Line
+from judge.referee.remote import Remote
+from judge.referee.venue import Venue
 from judge.results.result import Verdict
-from judge.workspace.problem import Problem
 from judge.workspace.settings import Mode
 
 
@@ -42,13 +43,14 @@ class Twin:
 class Reference:
     weights: Container
 
-    def __init__(self, venue: Venue, problem: Problem, seed: int, step_limit_s: float) -> None:
+    def __init__(self, venue: Venue, line: Line, seed: int, step_limit_s: float) -> None:
+        problem = venue.job.problem
         self._venue = venue
         self._problem = problem
         self._seed = seed
         self._step_limit_s = step_limit_s
         self._twins = 0
-        self.remote = Remote(venue, {"problem": problem.sources}, int(0.9 * available_memory()), True)
+        self.remote = Remote(venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), True)
         self.driver = Driver(self.remote, venue.device.timing)
         self.history: list[Draw] = []
         self.changed_inputs: set[Location] = set()

@@ -1,107 +1,70 @@
 """The referee's handle on one runner: its messages, its clock, its memory and its builds."""
 
+import math
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from judge.builder.cache import BuildCache
 from judge.builder.service import BuildService
 from judge.common.errors import JudgeError, ProblemError
-from judge.common.text import size_text
-from judge.devices.base import Device
-from judge.devices.gate import Gate
-from judge.devices.lock import DeviceLock
-from judge.protocol.arena import Arena
 from judge.protocol.builds import BuildFailed
-from judge.protocol.channel import Channel, ChannelClosedError, ProtocolError
+from judge.protocol.channel import ChannelClosedError, ProtocolError
 from judge.protocol.messages import (
-    MAX_RUNNER_MESSAGE,
     Denied,
     Done,
     Drop,
     Failed,
     NeedBuild,
     NeedMemory,
-    Open,
-    Opened,
     Reply,
     Share,
     Tidy,
 )
 from judge.protocol.values import Area
 from judge.referee.endings import RejectionError, death, overrun
-from judge.referee.launch_record import LaunchRecord
+from judge.referee.pool import Line
+from judge.referee.venue import Venue
 from judge.results.result import Verdict
-from judge.sandbox.process import Spawner
 from judge.workspace.sources import Sources
 
 T = TypeVar("T")
-_START_WITHIN_S = 120.0
 _SMALLEST_SEGMENT, _LARGEST_SPARE = 2**21, 2**28
 _CLAIMABLE = (Verdict.COMPILE_ERROR, Verdict.MEMORY_LIMIT, Verdict.JUDGE_ERROR)
 
 
-@dataclass(frozen=True)
-class Venue:
-    """What all runners of one run have in common."""
-
-    device: Device
-    spawner: Spawner
-    cache: Path
-    progress: Callable[[str], None]
-
-    def new_lock(self) -> DeviceLock:
-        return DeviceLock(self.device.identity, lambda: self.progress("Waiting for another run on this device"))
-
-    def misfit(self, needed: int) -> ProblemError:
-        return ProblemError(
-            f"The problem does not fit on {self.device.info.name}: "
-            f"it needs {size_text(needed)} more, and {size_text(self.device.free_memory())} is free."
-        )
-
-
 class Remote:
-    def __init__(self, venue: Venue, code: dict[str, Sources], memory_limit: int, may_ask_for_memory: bool) -> None:
+    def __init__(
+        self, venue: Venue, line: Line, code: dict[str, Sources], memory_limit: int, may_ask_for_memory: bool
+    ) -> None:
         """`code` is what it will run, by folder. The last is its own."""
         self._venue = venue
         self._code = code
         self._may_ask_for_memory = may_ask_for_memory
-        self._memory_limit = memory_limit
         self._abandoned = threading.Event()
-        self._process = venue.spawner.spawn("judge.runner.main", venue.device.runner_environment, memory_limit)
-        self._channel: Channel[Reply] = Channel(self._process.connection, Reply, MAX_RUNNER_MESSAGE)
+        self._process, self._channel, self.gate, self.arena = line.process, line.channel, line.gate, line.arena
+        self.line = line
         self.builds = BuildService(
-            venue.spawner, BuildCache(venue.cache), venue.device.architecture, venue.progress, self._check_wanted
+            venue.spawner,
+            venue.cache,
+            venue.device.architecture,
+            venue.job.stock_build,
+            venue.progress,
+            self._while_building,
         )
-        self.arena = Arena()
-        self.gate = Gate()
         self.lock = venue.new_lock()
         self.used_s = 0.0
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
-        self.limit_s = _START_WITHIN_S
+        self.limit_s = math.inf
         self.failed_build: str | None = None
+        self.limit_memory(memory_limit)
 
     @property
     def has_ended(self) -> bool:
         return self._process.ended is not None
-
-    def open(self, meanwhile: Callable[[], None] = lambda: None) -> None:
-        device = self._venue.device
-        record = LaunchRecord(self._venue.cache, device.identity)
-        try:
-            with self.lock.shared():
-                self.send(Open("cuda" if device.info.kind == "cuda" else "cpu", record.read()), [self.gate.descriptor])
-                meanwhile()
-                record.add(self.expect(Opened).launch_times_us)
-        except RejectionError as error:
-            cause = self.log().strip().rpartition("\n")[2] or error.message
-            raise JudgeError(f"a runner could not open {self._venue.device.info.name}: {cause}") from None
-        self.used_s = 0.0
 
     def request(self, message: object, reply: type[T], files: Sequence[int] = ()) -> T:
         with self.lock.shared():
@@ -177,14 +140,6 @@ class Remote:
         self._abandoned.set()
         self._process.abandon()
 
-    def close(self) -> None:
-        self.gate.open()
-        self._process.close()
-        self.gate.close()
-        self.lock.close()
-        self._venue.device.synchronize()
-        self.arena.segments.clear()
-
     def _next(self, patience_s: float) -> Reply | None:
         start = time.monotonic()
         try:
@@ -225,6 +180,11 @@ class Remote:
 
     def _folders(self) -> dict[Path, str]:
         return {self._process.scratch / folder: sources.folder for folder, sources in self._code.items()}
+
+    def _while_building(self) -> None:
+        self._check_wanted()
+        if self._venue.job.keep_warm and not self._may_ask_for_memory:
+            self._venue.pool.top_up(self._venue.cache)
 
     def _check_wanted(self) -> None:
         if self._abandoned.is_set():

@@ -8,7 +8,7 @@ MIN_SAMPLES = 2
 """Taken even if they run into the time limit."""
 TRUSTED_SAMPLES = 64
 """With fewer, a tight interval may be luck."""
-BUDGET_S = 1.0
+BUDGET_S = 0.65
 MAX_BATCH = 32
 _BATCH_S = 0.25
 _SAFETY = 2.0
@@ -42,4 +42,6 @@ def next_batch(now: Standing) -> int:
     size = min(MAX_BATCH, max(1, round(_BATCH_S / max(now.round_s, 1e-6))), affordable)
     if now.spent_s >= BUDGET_S:
         size = min(size, max(owed, 1))
+    else:
+        size = min(size, max(owed, math.ceil((BUDGET_S - now.spent_s) / max(now.round_s, 1e-6))))
     return max(size, 1 if now.samples < MIN_SAMPLES else 0)

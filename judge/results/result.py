@@ -39,6 +39,14 @@ class ToolchainInfo:
 
 
 @dataclass(frozen=True)
+class BuildInfo:
+    name: str
+    kind: Literal["thin", "stock"]
+    reason: str
+    cached: bool
+
+
+@dataclass(frozen=True)
 class WorstError:
     """The value that came nearest to its tolerance, over all calls."""
 
@@ -66,6 +74,7 @@ class Result:
     device: DeviceInfo
     isolation: str
     toolchain: ToolchainInfo
+    builds: tuple[BuildInfo, ...] = ()
     mode: Mode
     seed: int
     entry: str

@@ -36,13 +36,13 @@ class Caller:
         for call in batch.calls:
             keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
             with torch.no_grad():
-                self._recycler.take(self._call(model, call, keep, watch, batch.timing is Timing.GATED))
+                self._recycler.take(self._call(model, call, keep, watch, batch))
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()
         return Finished(watch.read_us() if watch else (), drew, link.device.peak_memory())
 
     def _call(
-        self, model: nn.Module, call: Call, keep: Keep, watch: Stopwatch | None, gated: bool
+        self, model: nn.Module, call: Call, keep: Keep, watch: Stopwatch | None, batch: RunCalls
     ) -> list[torch.UntypedStorage]:
         """Returns the memory of the call's inputs and outputs, with no tensor of ours left on it."""
         link, device = self._link, self._link.device
@@ -64,12 +64,14 @@ class Caller:
             watch.stop()
         device.after_foreign_code(self._extensions.loaded_any_since_asked())
         described = describe(output, collect)
-        if gated:
+        if batch.timing is Timing.GATED:
             link.channel.send(Returned())
-        # Queue nothing more for now: fetching later commands slows the timed ones by up to 1 µs each.
-        device.synchronize()
+        if watch:
+            # Queue nothing more for now: fetching later commands slows the timed ones by up to 1 µs each.
+            device.synchronize()
         if call.expected is None:
-            link.channel.send(Called(described, self._changed_inputs(call, placed, thorough=watch is None)))
+            thorough = not watch and len(batch.calls) == 1
+            link.channel.send(Called(described, self._changed_inputs(call, placed, thorough)))
         else:
             link.channel.send(Called(described))
             for value, raw in placed:

@@ -1,5 +1,6 @@
 """Stand-ins for torch's `load_inline` and `load`, which have the builder do the work."""
 
+import ctypes
 import importlib.util
 import inspect
 import os
@@ -13,9 +14,8 @@ import torch
 from torch.utils import cpp_extension
 
 from judge.common.errors import JudgeError
-from judge.protocol.builds import ROOT, BuildFailed, BuildSpec, Options
+from judge.protocol.builds import ROOT, BuildFailed, BuildReply, BuildSpec, Options
 from judge.runner.failures import SourceError
-from judge.runner.link import Link
 from judge.workspace.decoding import decode_text
 from judge.workspace.includes import included_files
 
@@ -27,15 +27,16 @@ class BuildError(SourceError, RuntimeError):
 
 
 class Extensions:
-    def __init__(self, link: Link, scratch: Path) -> None:
-        self._link = link
+    def __init__(self, build: Callable[[BuildSpec], BuildReply], scratch: Path) -> None:
+        self._build = build
         self._scratch = scratch
         self._loaded: dict[str, ModuleType | str] = {}
         self._fresh = True
+        self.load_inline = self._stand_in(cpp_extension.load_inline, self._inline_sources)
+        self.load = self._stand_in(cpp_extension.load, self._file_sources)
 
     def install(self) -> None:
-        for name, make_sources in (("load_inline", self._inline_sources), ("load", self._file_sources)):
-            setattr(cpp_extension, name, self._stand_in(getattr(cpp_extension, name), make_sources))
+        cpp_extension.load_inline, cpp_extension.load = self.load_inline, self.load
 
     def loaded_any_since_asked(self) -> bool:
         fresh, self._fresh = self._fresh, False
@@ -112,10 +113,12 @@ class Extensions:
             raise BuildError(str(error)) from None
 
     def _build_and_import(self, spec: BuildSpec, as_module: bool) -> ModuleType | str:
-        reply = self._link.build(spec)
+        reply = self._build(spec)
         if isinstance(reply, BuildFailed):
             raise BuildError(reply.output)
         self._fresh = True
+        if reply.needs:
+            ctypes.CDLL(reply.needs)
         try:
             if not as_module:
                 torch.ops.load_library(reply.path)

@@ -18,11 +18,11 @@ from judge.common.text import suggestion
 from judge.runner.failures import SourceError
 from judge.workspace.sources import REFERENCE_MODULE_ENDINGS, Sources
 
-_seed_torch = torch.manual_seed
-
 
 def seed_everything(seed: int) -> None:
-    _seed_torch(seed)
+    # Not torch.manual_seed, which takes longer than many a draw.
+    for generator in (torch.default_generator, *torch.cuda.default_generators):
+        generator.manual_seed(seed)
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed % 2**32)
@@ -51,6 +51,7 @@ class Program:
             # Another program's helper must not pass for this one's, nor keep its state for it.
             if str(getattr(module, "__dict__", {}).get("__file__")).startswith(f"{folder.parent}/"):
                 del sys.modules[name]
+        sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "folder", None) != folder]
         sys.meta_path.insert(0, _NeighbourFinder(folder, Path(sources.main).stem))
         self.module.__file__ = str(folder / sources.main)
         sys.modules[self.module.__name__] = self.module
@@ -92,16 +93,16 @@ class _NeighbourFinder:
     """Finds the modules beside a program. The program's own name hides nothing, even if it is `triton`."""
 
     def __init__(self, folder: Path, own_name: str) -> None:
-        self._folder = folder
+        self.folder = folder
         self._own_name = own_name
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         if path is not None or name == self._own_name:
             return None
-        found = PathFinder.find_spec(name, [str(self._folder)])
+        found = PathFinder.find_spec(name, [str(self.folder)])
         # A bare folder gives way to an installed package, as it does on sys.path.
         if found and found.origin is None:
-            return PathFinder.find_spec(name, [*sys.path, str(self._folder)])
+            return PathFinder.find_spec(name, [*sys.path, str(self.folder)])
         return found
 
 

@@ -49,7 +49,7 @@ class Runner:
     def __init__(self, link: Link, scratch: Path) -> None:
         self._link = link
         self._scratch = scratch
-        self._extensions = Extensions(link, scratch)
+        self._extensions = Extensions(link.build, scratch)
         self._extensions.install()
         self._caller = Caller(link, self._extensions)
         self._dropout_off = False
@@ -100,6 +100,7 @@ class Runner:
 
     def _load(self, request: Load) -> Loaded:
         self._loaded = request
+        self._twins.clear()
         device = self._link.device.torch_device
         program = self._import_reference()
         if request.entry is None:

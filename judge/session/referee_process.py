@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from judge.builder.cache import cache_folder
 from judge.common.errors import JudgeError, ProblemError, UsageError
-from judge.common.text import printable
+from judge.common.text import last_line, printable
 from judge.protocol.channel import Channel, ChannelClosedError
 from judge.protocol.jobs import DEVICE_VARIABLE, Job, Progress, Refused, Report
 from judge.results.result import Result
@@ -48,5 +48,5 @@ class RefereeProcess:
         with suppress(JudgeError):
             ended = self._process.stop(grace_s=5)
             printed, status = ended.log, ended.status
-        last_line = (printed or self._server.last_words()).strip().rpartition("\n")[2]
-        return f"{last_line or f'its exit status is {status}'}. `judge doctor` may say why."
+        cause = last_line(printed or self._server.last_words()) or f"its exit status is {status}"
+        return f"{cause}. `judge doctor` may say why."

@@ -45,6 +45,7 @@ class Session:
         publish: bool = False,
         save_failure: PathLike | None = None,
         replay: PathLike | None = None,
+        stock_build: bool = False,
         progress: Callable[[str], None] | None = None,
     ) -> Result:
         """The arguments mean what the options of `judge run` do. `progress` hears of each stage.
@@ -64,7 +65,9 @@ class Session:
             time_limit_s=time_limit,
             save_failure=None if save_failure is None else failure_path(save_failure),
             replay=None if replay is None else os.path.abspath(os.path.expanduser(replay)),
+            stock_build=stock_build,
             cache=str(cache_folder()),
+            keep_warm=not isinstance(self, SingleRun),
         )
         with self._turn:
             result = self._judge(job, progress or (lambda text: None), record)
@@ -106,6 +109,10 @@ class Session:
         return result
 
 
+class SingleRun(Session):
+    """A session for one entry, which spends nothing on being ready for another."""
+
+
 def _close_all(referees: list[RefereeProcess]) -> None:
     while referees:
         referees.pop().close()
@@ -123,10 +130,11 @@ def evaluate(
     publish: bool = False,
     save_failure: PathLike | None = None,
     replay: PathLike | None = None,
+    stock_build: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
     """Judges one entry in a session of its own. See `Session.evaluate`."""
-    with Session(device) as session:
+    with SingleRun(device) as session:
         return session.evaluate(
             problem,
             submission,
@@ -137,5 +145,6 @@ def evaluate(
             publish=publish,
             save_failure=save_failure,
             replay=replay,
+            stock_build=stock_build,
             progress=progress,
         )

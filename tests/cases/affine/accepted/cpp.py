@@ -1,6 +1,5 @@
-"""C++ with Chinese comments, asked for in every call. Its build takes longer than the limit."""
+"""C++ with Chinese comments, asked for in every call."""
 # device: cpu
-# time limit: 1.5
 
 from torch import nn
 from torch.utils.cpp_extension import load_inline

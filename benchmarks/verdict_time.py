@@ -1,0 +1,103 @@
+"""Time to verdict, stage by stage, beside the ordinary way.
+
+Usage, on a machine with a GPU: python -m benchmarks.verdict_time
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+import judge
+from benchmarks.pairs import ROOT, Pair, accepted, entries_option, reference_file
+
+STAGES = ("Starting", "Loading", "Runtime", "Building", "Checking", "Timing")
+PAUSE_S = 2.0
+REPEATS = 5
+
+
+class Stages:
+    """Splits a run's time at its progress messages."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._stage, self._since = "Starting", time.monotonic()
+
+    def hear(self, text: str) -> None:
+        stage = "Runtime" if "runtime library" in text else text.partition(" ")[0].strip()
+        if stage in STAGES:
+            now = time.monotonic()
+            self.seconds[self._stage] += now - self._since
+            self._stage, self._since = stage, now
+
+    def finished(self) -> "Stages":
+        self.hear(self._stage)
+        return self
+
+    @property
+    def total(self) -> float:
+        return sum(self.seconds.values())
+
+
+@click.command()
+@entries_option
+def main(entries: Sequence[Pair]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        os.environ.update(JUDGE_CACHE=f"{scratch}/cache", TORCH_EXTENSIONS_DIR=f"{scratch}/stock", PYTHONPATH=str(ROOT))
+        print(f"{'seconds':<36}{''.join(f'{stage.lower():>10}' for stage in STAGES)}{'total':>8}{'speed':>8}")
+        _show("first run, nothing cached", _command("judge", "run", *entries[0], "--device", "cuda"))
+        for pair in entries:
+            print(f"\n{pair[0]} {pair[1].name}")
+            _measure(pair, Path(scratch, "cache/builds"))
+
+
+def _measure(pair: Pair, entry_cache: Path) -> None:
+    baseline = _command("benchmarks.baseline", reference_file(pair[0]), pair[1])
+    _show("baseline", baseline, baseline)
+    shutil.rmtree(entry_cache, ignore_errors=True)
+    _show("judge run, new entry", _command("judge", "run", *pair, "--device", "cuda"), baseline)
+    with judge.Session("cuda") as session:
+
+        def evaluate(pause_s: float) -> Stages:
+            time.sleep(pause_s)
+            stages = Stages()
+            accepted(session.evaluate(*pair, progress=stages.hear))
+            return stages.finished()
+
+        evaluate(0)
+        shutil.rmtree(entry_cache)
+        _show("warm Session, new entry", evaluate(PAUSE_S), baseline)
+        _show("warm Session, unchanged", evaluate(0), baseline)
+        # Long enough to use up the spare runners.
+        in_a_row = [evaluate(0) for _ in range(2 * REPEATS)][REPEATS:]
+        _show("  the same, in an endless loop", sorted(in_a_row, key=lambda run: run.total)[REPEATS // 2], baseline)
+
+
+def _command(module: str, *arguments: str | Path) -> Stages:
+    stages, said = Stages(), ""
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        for line in process.stdout or ():
+            stages.hear(line)
+            said += line
+    if process.returncode:
+        raise click.ClickException(f"{' '.join(command)} failed:\n{said}")
+    return stages.finished()
+
+
+def _show(name: str, stages: Stages, baseline: Stages | None = None) -> None:
+    cells = "".join(f"{stages.seconds[stage]:>10.2f}" if stages.seconds[stage] else f"{'':>10}" for stage in STAGES)
+    ratio = f"{baseline.total / stages.total:>7.1f}x" if baseline else ""
+    print(f"{name:<36}{cells}{stages.total:>8.2f}{ratio}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

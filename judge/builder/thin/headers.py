@@ -1,0 +1,111 @@
+"""The headers that a thin build sees, beyond the fixed ones in include/."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+INCLUDE = Path(__file__).with_name("include")
+Declarations = dict[str, dict[str, str]]
+"""C++ declarations of operations, by kind and then by name."""
+
+STAND_INS = {
+    "extension": ["torch/extension.h", "torch/python.h"],
+    "torch": ["torch/torch.h", "torch/all.h"],
+    "types": ["torch/types.h"],
+    "aten": [
+        *("ATen/ATen.h", "ATen/Dispatch.h", "ATen/Tensor.h", "ATen/core/Tensor.h", "ATen/Functions.h"),
+        *("ATen/DeviceGuard.h", "ATen/TensorIndexing.h", "ATen/core/TensorAccessor.h", "ATen/TensorUtils.h"),
+        *("c10/core/ScalarType.h", "c10/core/Device.h", "c10/core/DeviceGuard.h", "c10/core/TensorOptions.h"),
+        *("c10/util/Exception.h", "c10/util/Optional.h", "c10/util/ArrayRef.h", "c10/util/Half.h"),
+        "c10/util/BFloat16.h",
+    ],
+    "parallel": ["ATen/Parallel.h"],
+    "accumulate": ["ATen/AccumulateType.h", "ATen/OpMathType.h"],
+    "cuda_exception": ["c10/cuda/CUDAException.h"],
+    "cuda_stream": ["c10/cuda/CUDAStream.h", "c10/cuda/CUDAFunctions.h"],
+    "cuda_guard": ["c10/cuda/CUDAGuard.h"],
+    "cuda_context": ["ATen/cuda/CUDAContext.h", "ATen/cuda/CUDAContextLight.h", "ATen/cuda/Exceptions.h"],
+    "nothing": ["pybind11/pybind11.h", "pybind11/stl.h"],
+}
+BORROWED = {
+    # Torch's own, which are light and know nothing of Tensor. So Half's arithmetic is not a copy.
+    "torch/headeronly": "torch/headeronly",
+    "torch/version.h": "torch/csrc/api/include/torch/version.h",
+    "c10/macros": "c10/macros",
+    "c10/util/BFloat16-math.h": "c10/util/BFloat16-math.h",
+    "c10/cuda/CUDAMathCompat.h": "c10/cuda/CUDAMathCompat.h",
+    "ATen/ceil_div.h": "ATen/ceil_div.h",
+    "ATen/cuda/DeviceUtils.cuh": "ATen/cuda/DeviceUtils.cuh",
+}
+
+_STANDARD = {
+    "algorithm": "sort stable_sort clamp reverse find find_if any_of all_of none_of count count_if transform for_each "
+    "min_element max_element minmax minmax_element unique remove remove_if rotate copy_n copy_if generate upper_bound "
+    "nth_element partial_sort binary_search replace is_sorted",
+    "iterator": "ostream_iterator",
+    "iostream": "cout cerr clog endl flush ostream",
+    "sstream": "stringstream ostringstream istringstream",
+    "iomanip": "setw setprecision setfill fixed scientific",
+    "functional": "function bind ref cref hash plus multiplies",
+    "numeric": "iota accumulate reduce inner_product partial_sum inclusive_scan exclusive_scan gcd lcm",
+    "memory": "unique_ptr shared_ptr make_unique make_shared",
+    "mutex": "mutex lock_guard unique_lock call_once once_flag",
+    "map": "map multimap",
+    "set": "set multiset",
+    "ctime": "time clock",
+    **{name: name for name in ("unordered_map", "unordered_set", "atomic", "chrono", "deque", "list", "variant")},
+}
+_BY_PATTERN = {
+    r"\bm(in|ax)\s*(<[^>]*>)?\s*\(\s*\{": "#include <algorithm>",
+    r"(?i)half|REDUCED_FLOATING|BFloat16-math": "#include <torch/headeronly/util/Half.h>",
+    r"(?i)bfloat|bf16|REDUCED_FLOATING": "#include <torch/headeronly/util/BFloat16.h>",
+    r"\b(cublas|CUBLAS_)": "#define JUDGE_THIN_NAMES_CUBLAS",
+}
+_COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//.*|/\*[\s\S]*?\*/""")
+# A test of torch's macros or headers could come out differently, and still compile.
+_ASKS_ABOUT_TORCH = re.compile(
+    r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(?:.*\\\n)*?.*?"
+    r"\b(__has_include|(?:TORCH_(?!VERSION|EXTENSION_NAME)|AT_|C10_|CAFFE2_|PYBIND11_|PY_|Py_|THO_)\w*|USE_CUDA)",
+    re.MULTILINE,
+)
+
+
+def without_comments(source: str) -> str:
+    return _COMMENT_OR_STRING.sub(lambda match: match[1] or " ", source)
+
+
+def why_not_thin(code: str) -> str | None:
+    asked = _ASKS_ABOUT_TORCH.search(code)
+    return f"the source tests {asked[1]} with #if" if asked else None
+
+
+def write_stand_ins(folder: Path, torch_include: Path) -> None:
+    for target, names in STAND_INS.items():
+        for name in names:
+            _write(folder / name, "" if target == "nothing" else f'#include "judge_thin/as/{target}.h"\n')
+    for name, original in BORROWED.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(torch_include / original)
+
+
+def write_for_source(folder: Path, code: str, declarations: Declarations) -> None:
+    """Only what `code` names. Leaving out too much gives a compile error, and so the stock build."""
+    words = set(re.findall(r"\w+", code))
+    write_declarations(folder, declarations, words)
+    standard = words if re.search(r"using\s+namespace\s+std\b", code) else set(re.findall(r"std\s*::\s*(\w+)", code))
+    lines = [f"#include <{header}>" for header, names in _STANDARD.items() if standard & set(names.split())]
+    lines += [line for pattern, line in _BY_PATTERN.items() if re.search(pattern, code)]
+    _write(folder / "judge_thin/wanted.inc", "\n".join(lines) + "\n")
+
+
+def write_declarations(folder: Path, declarations: Declarations, names: Iterable[str]) -> None:
+    wanted = sorted(names)
+    for kind, file in (("method", "methods"), ("function", "functions"), ("factory", "factories")):
+        _write(folder / f"judge_thin/{file}.inc", "".join(declarations[kind].get(name, "") for name in wanted))
+    hiding = (f"using ::judge_thin::variable::{name};\n" for name in wanted if name in declarations["factory"])
+    _write(folder / "judge_thin/factory_names.inc", "".join(hiding))
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)

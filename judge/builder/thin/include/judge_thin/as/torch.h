@@ -1,0 +1,10 @@
+// Stands for <torch/torch.h>.
+#pragma once
+
+#include <torch/version.h>
+
+#include "judge_thin/as/parallel.h"
+#include "judge_thin/as/types.h"
+
+// Hides at::cuda, as torch's does.
+namespace torch::cuda {}

@@ -1,0 +1,49 @@
+"""Waits for an entry or its problem to be saved."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from judge.common.errors import UsageError
+from judge.workspace.contest import Contest
+from judge.workspace.sources import read_entry
+
+_LOOK_EVERY_S = 0.05
+
+
+class Watcher:
+    """It polls, because change events do not cross into containers and WSL2."""
+
+    def __init__(self, problem: str, submission: str) -> None:
+        self._problem = problem
+        self._submission = submission
+        self._files: set[Path] = set()
+        self._seen: dict[Path, tuple[int, int] | None] = {}
+
+    def remember(self) -> None:
+        """Call it before judging, so that a save during the run counts."""
+        with suppress(UsageError):
+            entry = read_entry(self._submission)
+            self._files.update(Path(entry.shown(name)) for name in entry.files)
+            problem = Contest.find().problem(self._problem).sources
+            self._files.update(Path(problem.shown(name)) for name in (*problem.files, "problem.yaml"))
+        self._seen = self._state()
+
+    def wait(self) -> None:
+        # Editors save in steps, so the new state must hold for one look.
+        before, now = self._seen, self._state()
+        while now == self._seen or now != before:
+            time.sleep(_LOOK_EVERY_S)
+            before, now = now, self._state()
+
+    def _state(self) -> dict[Path, tuple[int, int] | None]:
+        return {path: _stamp(path) for path in self._files}
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

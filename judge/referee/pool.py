@@ -1,0 +1,109 @@
+"""Runners that are ready before they are needed.
+
+An entry always gets a process that has run no foreign code. A reference's process may serve its problem again.
+"""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judge.common.errors import JudgeError
+from judge.common.text import last_line
+from judge.devices.base import Device
+from judge.devices.gate import Gate
+from judge.devices.lock import DeviceLock
+from judge.protocol.arena import Arena
+from judge.protocol.channel import Channel, ChannelClosedError
+from judge.protocol.messages import MAX_RUNNER_MESSAGE, Open, Opened, Reply
+from judge.referee.launch_record import LaunchRecord
+from judge.sandbox.process import Process, Spawner
+
+_START_WITHIN_S = 120.0
+
+
+@dataclass
+class Line:
+    """A runner that has opened the device."""
+
+    process: Process
+    channel: Channel[Reply]
+    gate: Gate = field(default_factory=Gate)
+    arena: Arena = field(default_factory=Arena)
+
+    def is_idle(self) -> bool:
+        """False if it has died meanwhile."""
+        try:
+            return self.channel.poll(0) is None
+        except ChannelClosedError:
+            return False
+
+
+class RunnerPool:
+    def __init__(self, device: Device, spawner: Spawner) -> None:
+        self._device = device
+        self._spawner = spawner
+        self._threads = ThreadPoolExecutor(4)
+        self._spares: list[Future[Line]] = []
+        self._kept: tuple[str, Line] | None = None
+
+    @property
+    def spares(self) -> int:
+        return len(self._spares)
+
+    def take_for_reference(self, cache: Path, problem_hash: str) -> Future[Line]:
+        kept, self._kept = self._kept, None
+        if kept and kept[0] == problem_hash and kept[1].is_idle():
+            return self._threads.submit(lambda: kept[1])
+        if kept:
+            self.close(kept[1])
+        return self.take(cache)
+
+    def take(self, cache: Path) -> Future[Line]:
+        while self._spares:
+            spare = self._spares.pop(0)
+            if not spare.done() or (spare.exception() is None and spare.result().is_idle()):
+                return spare
+            self.discard(spare)
+        return self._threads.submit(self._open, cache)
+
+    def keep(self, problem_hash: str, line: Line) -> None:
+        self._kept = (problem_hash, line)
+
+    def top_up(self, cache: Path) -> bool:
+        """Starts one more spare if that is worthwhile now. False once there are enough."""
+        if len(self._spares) >= self._device.spare_runners:
+            return False
+        # One at a time: each holds the device's lock, and timing has to wait for it.
+        if all(spare.done() for spare in self._spares):
+            self._spares.append(self._threads.submit(self._open, cache))
+        return True
+
+    def discard(self, line: Future[Line]) -> None:
+        line.add_done_callback(lambda done: None if done.exception() else self.close(done.result()))
+
+    def close(self, line: Line) -> None:
+        line.gate.open()
+        line.process.close()
+        line.gate.close()
+        if line.arena.total_size():
+            self._device.synchronize()
+            line.arena.segments.clear()
+
+    def _open(self, cache: Path) -> Line:
+        device, record = self._device, LaunchRecord(cache, self._device.identity)
+        process = self._spawner.spawn("judge.runner.main", device.runner_environment)
+        line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE))
+        try:
+            with closing(DeviceLock(device.identity, on_wait=lambda: None)) as lock, lock.shared():
+                opening = Open("cuda" if device.info.kind == "cuda" else "cpu", record.read())
+                line.channel.send(opening, [line.gate.descriptor])
+                reply = line.channel.poll(_START_WITHIN_S)
+        except ChannelClosedError:
+            reply = None
+        if not isinstance(reply, Opened):
+            cause = last_line(process.stop(grace_s=2).log) or "it did not answer"
+            self.close(line)
+            raise JudgeError(f"a runner could not open {device.info.name}: {cause}")
+        record.add(reply.launch_times_us)
+        return line

@@ -1,0 +1,70 @@
+"""The timed part of a run: rounds of calls, until the stopping rule says enough."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from judge.referee.batches import Driver
+from judge.referee.statistics import estimate
+from judge.referee.stopping import TRUSTED_SAMPLES, Standing, next_batch
+from judge.referee.venue import Venue
+
+_WARM_UP_CALLS = 2
+_FINEST_US = 0.016
+_LOOK_AROUND_EVERY_S = 0.25
+_BUSY_PROCESSES = 3
+
+
+@dataclass(frozen=True)
+class Rounds:
+    play: Callable[[int, bool], None]
+    """Draws, runs and checks so many calls. The flag says whether to time the reference too."""
+    room: Callable[[], int]
+    calls: Callable[[], int]
+    waited_s: Callable[[], float]
+    """For the device's lock, in all."""
+
+
+def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) -> list[str]:
+    """Fills both drivers' samples. Returns what may have disturbed them."""
+    precision, remote = venue.device.precision, entry.remote
+    disturbances: dict[str, None] = {}
+
+    def reference_is_settled() -> bool:
+        # Ranks rest on the entry's time, so it gets the rest of the budget.
+        return _is_tight(reference, 2 * precision)
+
+    def play(count: int) -> float:
+        start = time.monotonic() - rounds.waited_s()
+        rounds.play(count, not reference_is_settled())
+        return time.monotonic() - rounds.waited_s() - start
+
+    def look_around() -> None:
+        disturbances.update(dict.fromkeys(venue.device.disturbances(_BUSY_PROCESSES + venue.pool.spares)))
+
+    hurried = entry.call_s * 10 > remote.limit_s - remote.used_s
+    count = min(1 if hurried else _WARM_UP_CALLS, rounds.room())
+    round_s, spent_s, looked_s = play(count) / count, 0.0, 0.0
+    while True:
+        standing = Standing(
+            calls=rounds.calls(),
+            samples=min(len(entry.samples_us), len(reference.samples_us)),
+            tight=_is_tight(entry, precision) and reference_is_settled(),
+            spent_s=spent_s,
+            round_s=round_s,
+            entry_call_s=entry.call_s,
+            entry_left_s=remote.limit_s - remote.used_s,
+            limit_s=remote.limit_s,
+        )
+        if not (count := min(next_batch(standing), rounds.room())):
+            look_around()
+            return list(disturbances)
+        took_s = play(count)
+        round_s, spent_s = took_s / count, spent_s + took_s
+        if spent_s - looked_s >= _LOOK_AROUND_EVERY_S:
+            looked_s = spent_s
+            look_around()
+
+
+def _is_tight(driver: Driver, share: float) -> bool:
+    return len(driver.samples_us) >= TRUSTED_SAMPLES and estimate(driver.samples_us).is_within(share, _FINEST_US)

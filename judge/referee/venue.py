@@ -1,0 +1,35 @@
+"""What all runners of one run have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.common.errors import ProblemError
+from judge.common.text import size_text
+from judge.devices.base import Device
+from judge.devices.lock import DeviceLock
+from judge.protocol.jobs import Job
+from judge.referee.pool import RunnerPool
+from judge.sandbox.process import Spawner
+
+
+@dataclass(frozen=True)
+class Venue:
+    device: Device
+    spawner: Spawner
+    pool: RunnerPool
+    job: Job
+    progress: Callable[[str], None]
+
+    @property
+    def cache(self) -> Path:
+        return Path(self.job.cache)
+
+    def new_lock(self) -> DeviceLock:
+        return DeviceLock(self.device.identity, lambda: self.progress("Waiting for other work on this device"))
+
+    def misfit(self, needed: int) -> ProblemError:
+        return ProblemError(
+            f"The problem does not fit on {self.device.info.name}: "
+            f"it needs {size_text(needed)} more, and {size_text(self.device.free_memory())} is free."
+        )
