@@ -183,7 +183,7 @@ def test_split_nvcc_names_a_kernel_alike_on_host_and_device(source, capfd):
     Path("k.cu").write_text(source)
     command = [find_nvcc().path, "-arch=sm_90", "-Xfatbin=-compress=false", "-c", "k.cu", "-o", "k.o"]
     assert split_nvcc.main(command) == 0
-    module_names = set(re.findall(rb"_GLOBAL__N__\w+?_k_cu_[0-9a-f]{8}", Path("k.o").read_bytes()))
+    module_names = set(re.findall(rb"_GLOBAL__N__\w+?1kEv", Path("k.o").read_bytes()))
     assert len(module_names) == source.count("namespace")
     Path("k.cu").write_text(source + "\nint broken = ;")
     assert split_nvcc.main(command) == 1

@@ -4,12 +4,16 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from support import AFFINE, CASES, DEVICES, PLAIN, ROOT, write_entry
 
 import judge
+from judge.devices.host import available_memory
+from judge.referee import limits
+from judge.workspace.settings import Limits, Settings
 
 RARELY_WRONG = "out = 2 * x + 1\nreturn out + (x[0, 0] > 0.5) * x"
 
@@ -149,3 +153,25 @@ def test_a_references_process_serves_again_from_a_fresh_state(cpu):
         results = [cpu.evaluate(CASES / problem, CASES / problem / f"accepted/{entry}.py") for _ in range(2)]
         assert [result.verdict for result in results] == ["accepted", "accepted"]
     assert "dropout off" in results[1].notes[0]
+
+
+def test_limits_grow_with_the_reference_unless_they_are_set():
+    def job(limit=None, settings=None):
+        return SimpleNamespace(
+            time_limit_s=limit, problem=SimpleNamespace(settings=Settings(limits=settings or Limits()))
+        )
+
+    assert [limits.time_limit_s(job(), call_s) for call_s in (0.01, 3)] == [60, 300]
+    assert [limits.time_limit_s(job(given, Limits(time_s=9)), 3) for given in (None, 5)] == [9, 5]
+    assert limits.memory_limit(job(settings=Limits(memory_mib=1)), 2**40) == 2**20
+    assert limits.memory_limit(job(), 2**40) < available_memory()
+
+
+@pytest.mark.parametrize(
+    ("device", "values"), [("cpu", 2**25 + 1), pytest.param("cuda", 2**30 + 1, marks=pytest.mark.gpu)]
+)
+def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, device, values):
+    Path("large.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", str(values)))
+    entry = write_entry("entry.py", "out = torch.add(1, x, alpha=2)\nout[-1] += 1\nreturn out")
+    message = sessions[device].evaluate("large.py", entry).message
+    assert f"1 of {values:,} values is off\nworst at [{values - 1}]" in message

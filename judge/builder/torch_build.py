@@ -10,6 +10,8 @@ from torch.utils import cpp_extension
 from judge.builder.toolchain import Toolchain, cuda_home
 from judge.protocol.builds import BuildFailed, BuildReply, Built, Options
 
+_WHEELS = Path(torch.__file__).parent.parent / "nvidia"
+
 
 def compile_extension(
     name: str, options: Options, toolchain: Toolchain, architectures: str, folder: Path
@@ -21,12 +23,12 @@ def compile_extension(
     os.environ.update(CXX=toolchain.compiler.path, LC_ALL="C", TORCH_EXTENSION_SKIP_NVCC_GEN_DEPENDENCIES="1")
     # Torch wants an architecture even where no source is CUDA.
     os.environ["TORCH_CUDA_ARCH_LIST"] = architectures or "8.0"
-    wheel_headers = []
+    wheel_headers, wheel_libraries = [], []
     if toolchain.nvcc:
         cpp_extension.CUDA_HOME = str(cuda_home(toolchain.nvcc))
-        # Torch's headers need cuBLAS's and others. A small toolkit lacks them, and torch's wheels have them.
-        wheels = Path(torch.__file__).parent.parent / "nvidia"
-        wheel_headers = [shlex.quote(str(path)) for path in sorted(wheels.glob("*/include"))]
+        # A small toolkit lacks cuBLAS and the other libraries, and torch's wheels have them.
+        wheel_headers = [shlex.quote(str(path)) for path in sorted(_WHEELS.glob("*/include"))]
+        wheel_libraries = [shlex.quote(f"-L{_linkable_wheel_libraries(folder / 'lib')}")]
     cpp_extension._import_module_from_library = lambda *args, **kwargs: None
     try:
         cpp_extension.load(
@@ -34,7 +36,7 @@ def compile_extension(
             list(options.sources),
             extra_cflags=[*options.cflags, *(f"-idirafter {path}" for path in wheel_headers)],
             extra_cuda_cflags=[*options.cuda_flags, *(f"-Xcompiler -idirafter,{path}" for path in wheel_headers)],
-            extra_ldflags=list(options.link_flags),
+            extra_ldflags=[*options.link_flags, *wheel_libraries],
             extra_include_paths=list(options.include_folders),
             build_directory=str(output),
             with_cuda=toolchain.nvcc is not None,
@@ -42,3 +44,13 @@ def compile_extension(
     except (RuntimeError, ValueError) as error:
         return BuildFailed(str(error))
     return Built(str(output / f"{name}.so"))
+
+
+def _linkable_wheel_libraries(folder: Path) -> Path:
+    """The wheels have only names such as libcublas.so.13, which `-lcublas` does not find."""
+    folder.mkdir()
+    # The CUDA runtime must be the one that nvcc compiles for.
+    found = {path.stem: path for path in _WHEELS.glob("*/lib/lib*.so.*") if not path.name.startswith("libcudart")}
+    for name, path in found.items():
+        (folder / name).symlink_to(path)
+    return folder

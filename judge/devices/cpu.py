@@ -16,7 +16,7 @@ from judge.protocol.messages import Timing
 from judge.results.result import DeviceInfo
 
 _FLUSH_BYTES = 64 * 2**20
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 class Cpu(Device):
@@ -38,7 +38,7 @@ class Cpu(Device):
     def start(self) -> None:
         # Keep freed memory, as the GPU's allocator does. Otherwise page faults make up most of a time.
         if hasattr(self._libc, "mallopt"):
-            self._libc.mallopt(_M_MMAP_THRESHOLD, 2**30)
+            self._libc.mallopt(_M_MMAP_MAX, 0)
             self._libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
 
     def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:

@@ -37,7 +37,7 @@ class ForkServer:
 
     def close(self) -> None:
         """Close its processes first. Returns when every one of them is gone."""
-        self.spawner.close()
+        self.spawner.stop_server()
         self._process.terminate()
         try:
             self._process.wait(_STOP_WITHIN_S)

@@ -55,6 +55,7 @@ class Process:
             self._lifeline_socket.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
+        self.abandon()  # Closing alone would not do if the owner has forked since.
         with self._closing:
             self._lifeline.close()
             self.connection.close()
@@ -88,3 +89,8 @@ class Spawner:
 
     def close(self) -> None:
         self._control.close()
+
+    def stop_server(self) -> None:
+        """For every holder of this line."""
+        self._control.shutdown(socket.SHUT_RDWR)
+        self.close()

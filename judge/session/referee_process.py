@@ -1,5 +1,6 @@
 """A session's fork server and referee."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,14 +18,15 @@ _ROLES = ("judge.referee.main", "judge.runner.main", "judge.builder.main")
 
 class RefereeProcess:
     def __init__(self, device: str) -> None:
+        self._owner = os.getpid()
         self._server = ForkServer(_ROLES, cache_folder())
         self._process = self._server.spawner.spawn(_ROLES[0], {DEVICE_VARIABLE: device}, may_spawn=True)
         self._channel: Channel[Report] = Channel(self._process.connection, Report)
 
     def is_idle(self) -> bool:
-        """False if it has died since its last job."""
+        """False if it has died since its last job, or belongs to the process that this one was forked from."""
         try:
-            return self._channel.poll(0) is None
+            return os.getpid() == self._owner and self._channel.poll(0) is None
         except ChannelClosedError:
             return False
 
@@ -40,8 +42,10 @@ class RefereeProcess:
         return report.result
 
     def close(self) -> None:
-        self._process.close()
-        self._server.close()
+        # A forked copy of the caller must not end what the original still uses.
+        if os.getpid() == self._owner:
+            self._process.close()
+            self._server.close()
 
     def _last_words(self) -> str:
         printed, status = "", None
