@@ -1,6 +1,7 @@
 """`judge.Session` and `judge.evaluate`, beyond what the verdict cases show."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -175,3 +176,12 @@ def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, devic
     entry = write_entry("entry.py", "out = torch.add(1, x, alpha=2)\nout[-1] += 1\nreturn out")
     message = sessions[device].evaluate("large.py", entry).message
     assert f"1 of {values:,} values is off\nworst at [{values - 1}]" in message
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="fills the GPU, so it must run alone: add -n0")
+def test_an_entry_that_fills_the_gpu_is_blamed_for_it():
+    hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**29, dtype=torch.uint8, device='cuda'))"
+    entry = write_entry("entry.py", f"if not hoard:\n    {hoard}\nreturn 2 * x + 1", "hoard = []")
+    Path("wide.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**23"))
+    assert judge.evaluate("wide.py", entry, device="cuda").verdict == "memory_limit"

@@ -27,6 +27,7 @@ _RUNTIME_BYTES = 2**28
 _LIBRARY, _THIN_FAILURE = "library.so", "failure.txt"
 # A runtime that cannot be built would cost every later entry of the session the same wait.
 _failed_runtimes: dict[str, str] = {}
+_NO_SOURCES = Sources("", "", {})
 
 
 @dataclass
@@ -114,7 +115,7 @@ class BuildService:
                     shelf.install(key, _LIBRARY, Path(reply.path))
                     return Built(str(library)), False
                 # Remembering this only ever sends the source to the stock build. A stock failure is a verdict.
-                if plan.runtime:
+                if plan.runtime and diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
                     shelf.note(key, _THIN_FAILURE, reply.output)
                 return reply, False
 

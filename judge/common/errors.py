@@ -9,5 +9,9 @@ class ProblemError(UsageError):
     """The problem is invalid, or does not fit the device."""
 
 
+class MisfitError(ProblemError):
+    """The device has too little memory left."""
+
+
 class JudgeError(Exception):
     """The judge or its machine is at fault. A run that meets this gets `judge_error`."""

@@ -8,7 +8,7 @@ from itertools import compress
 from judge.protocol.messages import Call, Called, Finished, Go, Ready, Returned, RunCalls, Timing
 from judge.referee.remote import Remote, tampering
 
-_GATE_PATIENCE_S = 0.05
+_GATE_PATIENCE_S, _LONGEST_PATIENCE_S = 0.05, 0.5
 _TOLERATED_STALLS = 0.1
 
 
@@ -76,7 +76,10 @@ class Driver:
             reply = None
             if not self._gate_is_useless():
                 # Silence means that it waits for the GPU, or that the launch queue is full.
-                reply = remote.poll(Returned, _GATE_PATIENCE_S + 2 * self.call_s)
+                used_before = remote.used_s
+                reply = remote.poll(Returned, min(_GATE_PATIENCE_S + 2 * self.call_s, _LONGEST_PATIENCE_S))
+                if reply is None:
+                    remote.used_s = used_before  # It was the gate that kept it waiting.
                 self._gated_calls, self._stalls = self._gated_calls + 1, self._stalls + (reply is None)
             if ticket == tickets.start:
                 reveal()

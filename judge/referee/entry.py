@@ -29,8 +29,7 @@ class Entry:
         self.remote = Remote(venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, False)
         self.driver = Driver(self.remote, venue.device.timing)
 
-    def load(self, seed: int, limit_s: float) -> None:
-        self.remote.limit_s = limit_s
+    def load(self, seed: int) -> None:
         with _during("while loading"):
             self.remote.request(Load(self._job.problem.sources, self._job.entry, seed), Loaded)
 

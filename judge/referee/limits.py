@@ -5,13 +5,15 @@ from judge.protocol.jobs import Job
 
 BASE_TIME_S = 60.0
 BASE_MEMORY = 8 * 2**30
-_REFERENCE_CALLS = 100
+_REFERENCE_CALLS, _REFERENCE_LOADS = 100, 4
 _REFERENCE_FOOTPRINTS = 4
 _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S = 120.0, 20.0
 
 
-def time_limit_s(job: Job, reference_call_s: float = 0.0) -> float:
-    return _chosen_time_s(job) or max(BASE_TIME_S, round(_REFERENCE_CALLS * reference_call_s))
+def time_limit_s(job: Job, reference_call_s: float = 0.0, reference_load_s: float = 0.0) -> float:
+    return _chosen_time_s(job) or max(
+        BASE_TIME_S, round(_REFERENCE_CALLS * reference_call_s + _REFERENCE_LOADS * reference_load_s)
+    )
 
 
 def reference_step_limit_s(job: Job) -> float:
@@ -19,11 +21,14 @@ def reference_step_limit_s(job: Job) -> float:
     return max(_chosen_time_s(job) or _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S)
 
 
-def memory_limit(job: Job, reference_footprint: int = 0) -> int:
+def memory_limit(job: Job, reference_footprint: int | None = None) -> int:
     """Of host memory. It stays below what the machine has, so that the judge acts before the kernel does."""
     if chosen := job.problem.settings.limits.memory_mib:
         return int(chosen * 2**20)
-    return min(max(BASE_MEMORY, _REFERENCE_FOOTPRINTS * reference_footprint), int(0.8 * available_memory()))
+    ceiling = int(0.8 * available_memory())
+    if reference_footprint is None:
+        return ceiling  # Until the reference has shown what the problem needs.
+    return min(max(BASE_MEMORY, _REFERENCE_FOOTPRINTS * reference_footprint), ceiling)
 
 
 def _chosen_time_s(job: Job) -> float | None:

@@ -37,6 +37,7 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
             pool = pool or RunnerPool(device, spawner)
             channel.send(Judged(judge_job(Venue(device, spawner, pool, job, progress))))
+            device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))
         except Exception as error:

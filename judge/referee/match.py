@@ -1,10 +1,11 @@
 """One run, from loading both models to the last timed call."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
-from judge.common.errors import ProblemError
+from judge.common.errors import MisfitError, ProblemError
 from judge.protocol.messages import Draw
 from judge.protocol.values import place_name, slots, stored_size
 from judge.referee import limits
@@ -20,6 +21,7 @@ from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
 MAX_EDGE_INPUTS = 1000
+_RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
 _GLIMPSE_BYTES = 2**24
 
 
@@ -46,22 +48,28 @@ class Match:
         """Returns if the entry is accepted, and raises RejectionError if not."""
         self._venue.progress("Loading")
         # The entry builds while the reference does its first work.
+        self.entry.remote.limit_s = limits.time_limit_s(self._job)
         with ThreadPoolExecutor(1) as pool:
-            loading = pool.submit(self.entry.load, self._model_seed, limits.time_limit_s(self._job))
+            loading = pool.submit(self.entry.load, self._model_seed)
             try:
                 first, entry_mode = self._start_reference()
+                self._set_limits()
             except BaseException:
                 self.entry.remote.abandon()
                 raise
         loading.result()
         self._venue.progress("Checking")
-        self._set_limits()
-        self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
-        self.reference.remote.drop("weights")
-        self._check(first, timed=False)
-        self._check_edges()
-        self._venue.progress("Timing")
-        self._time()
+        self._require_room()
+        try:
+            self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
+            self.reference.remote.drop("weights")
+            self._check(first, timed=False)
+            self._check_edges()
+            self._venue.progress("Timing")
+            self._time()
+        except (MisfitError, torch.OutOfMemoryError):
+            self._blame_hoarding()
+            raise
 
     def close(self, reference_is_sound: bool) -> None:
         reference, pool = self.reference.remote, self._venue.pool
@@ -69,8 +77,11 @@ class Match:
             remote.lock.close()
         pool.close(self.entry.remote.line)
         # Switching dropout off is for good, and an extension may hold state that no import resets.
-        unspoilt = reference_is_sound and not self.dropout_off and not reference.builds.made
-        if unspoilt and self._job.keep_warm and reference.arena.total_size() <= 2 * self._venue.device.batch_bytes:
+        unspoilt = reference_is_sound and not (self.dropout_off or reference.builds.made or self.reference.ran_twins)
+        small = (
+            unspoilt and reference.arena.total_size() + self.reference.footprint() <= 2 * self._venue.device.batch_bytes
+        )
+        if small and self._job.keep_warm:
             pool.keep(self._job.blank.problem_hash, reference.line)
         else:
             pool.close(reference.line)
@@ -106,16 +117,29 @@ class Match:
         return self.reference.answer(draws, timed)
 
     def _set_limits(self) -> None:
+        reference, remote = self.reference, self.entry.remote
+        remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s, reference.load_s)
+        remote.limit_memory(limits.memory_limit(self._job, reference.footprint()))
+
+    def _require_room(self) -> None:
         reference, device = self.reference, self._venue.device
-        shared = reference.input_size + reference.output_size
-        working = max(reference.driver.peak_memory, shared + stored_size(reference.weights))
-        if device.free_memory() < 2 * (shared + working):
-            reference.remote.tidy()
         # The entry's model is loaded, so its weights have their room already.
-        if device.free_memory() < (needed := shared + working - stored_size(reference.weights)):
+        needed = reference.input_size + reference.output_size + reference.footprint() - stored_size(reference.weights)
+        if device.free_memory() < 2 * needed:
+            reference.remote.tidy()
+        if device.free_memory() < needed:
+            self._blame_hoarding()
             raise self._venue.misfit(needed)
-        self.entry.remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s)
-        self.entry.remote.limit_memory(limits.memory_limit(self._job, working))
+
+    def _blame_hoarding(self) -> None:
+        """The device is full. Ends the entry, and rejects it if that frees far more than the problem needs."""
+        device = self._venue.device
+        before, deadline = device.free_memory(), time.monotonic() + _RELEASE_WITHIN_S
+        self.entry.remote.log()
+        while time.monotonic() < deadline:
+            if device.free_memory() - before > _OVERHEAD_BYTES + 2 * self.reference.footprint():
+                raise RejectionError(Verdict.MEMORY_LIMIT, "it holds so much memory that its calls cannot be checked")
+            time.sleep(0.05)
 
     def _check_edges(self) -> None:
         for number in range(MAX_EDGE_INPUTS + 1):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from judge.common.errors import JudgeError, ProblemError
+from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.devices.host import available_memory
 from judge.protocol.channel import ProtocolError
 from judge.protocol.messages import Call, Called, Draw, DrawInputs, Drawn, Load, Loaded, Prepare, Prepared, RunTwin
@@ -52,6 +52,8 @@ class Reference:
         self._twins = 0
         self.remote = Remote(venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), True)
         self.driver = Driver(self.remote, venue.device.timing)
+        self.ran_twins = False
+        self.load_s = 0.0
         self.history: list[Draw] = []
         self.changed_inputs: set[Location] = set()
         self.input_size = self.output_size = 0
@@ -63,6 +65,7 @@ class Reference:
         with self._step("while loading"):
             self.weights = self.remote.request(Load(self._problem.sources, None, self._seed), Loaded).weights
             self.remote.request(Prepare(self._problem.mode, dropout_off), Prepared)
+        self.load_s = self.remote.used_s
 
     def answer(self, draws: Sequence[Draw], timed: bool) -> list[Case]:
         """Empty once the edge inputs run out."""
@@ -88,6 +91,10 @@ class Reference:
             self.output_size = max(stored_size(case.answer) for case in cases)
         return cases
 
+    def footprint(self) -> int:
+        """The device memory that one model needs for a call."""
+        return max(self.driver.peak_memory, self.input_size + self.output_size + stored_size(self.weights))
+
     def outputs(self, case: Case) -> Outputs:
         return read_outputs(case.answer, self.remote.arena)
 
@@ -100,8 +107,9 @@ class Reference:
 
         Its tensors last until a twin of the same precision is asked again.
         """
-        if twin.broken:
+        if twin.broken or self.remote.has_ended:
             return None
+        self.ran_twins = True
         missed = tuple(self.history[twin.calls_seen : case.index])
         twin.calls_seen = case.index + 1
         request = RunTwin(twin.number, twin.mode, twin.float64, missed, case.draw, case.inputs)
@@ -110,8 +118,6 @@ class Reference:
             try:
                 output = self.remote.request(request, Called).output
             except RejectionError:
-                if self.remote.has_ended:
-                    raise
                 twin.broken = True
                 return None
             self._validate(output, "output")
@@ -147,7 +153,5 @@ class Reference:
                 raise JudgeError(f"in the reference: {error.message}") from None
             if error.verdict is Verdict.MEMORY_LIMIT:
                 name = self._venue.device.info.name
-                raise ProblemError(
-                    f"The problem does not fit on {name}. {when.capitalize()}: {error.message}"
-                ) from None
+                raise MisfitError(f"The problem does not fit on {name}. {when.capitalize()}: {error.message}") from None
             raise ProblemError(f"The reference of {self._problem.id} fails {when}: {error.message}") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from judge.builder.service import BuildService
-from judge.common.errors import JudgeError, ProblemError
+from judge.common.errors import JudgeError, MisfitError
 from judge.protocol.builds import BuildFailed
 from judge.protocol.channel import ChannelClosedError, ProtocolError
 from judge.protocol.messages import (
@@ -157,7 +157,7 @@ class Remote:
     def _grant(self, area: Area, size: int) -> None:
         try:
             self.share(area, size)
-        except ProblemError:
+        except MisfitError:
             self.send(Denied())
 
     def _build(self, request: NeedBuild) -> None:

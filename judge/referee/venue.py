@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from judge.common.errors import ProblemError
+from judge.common.errors import MisfitError
 from judge.common.text import size_text
 from judge.devices.base import Device
 from judge.devices.lock import DeviceLock
@@ -28,8 +28,8 @@ class Venue:
     def new_lock(self) -> DeviceLock:
         return DeviceLock(self.device.identity, lambda: self.progress("Waiting for other work on this device"))
 
-    def misfit(self, needed: int) -> ProblemError:
-        return ProblemError(
+    def misfit(self, needed: int) -> MisfitError:
+        return MisfitError(
             f"The problem does not fit on {self.device.info.name}: "
             f"it needs {size_text(needed)} more, and {size_text(self.device.free_memory())} is free."
         )

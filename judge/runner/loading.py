@@ -49,7 +49,8 @@ class Program:
         os.chdir(folder)
         for name, module in list(sys.modules.items()):
             # Another program's helper must not pass for this one's, nor keep its state for it.
-            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(f"{folder.parent}/"):
+            file = str(getattr(module, "__dict__", {}).get("__file__"))
+            if file.startswith(f"{folder.parent}/") and module is not self._reference.module:
                 del sys.modules[name]
         sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "folder", None) != folder]
         sys.meta_path.insert(0, _NeighbourFinder(folder, Path(sources.main).stem))

@@ -33,7 +33,7 @@ from judge.runner.link import Link
 from judge.runner.loading import Program
 from judge.runner.packing import Packer, describe
 from judge.runner.twin import Twin
-from judge.runner.weights import adopt_weights, export_weights
+from judge.runner.weights import adopt_weights, align_twin, export_weights, glimpse
 from judge.sandbox.process import Spawner
 
 
@@ -105,6 +105,7 @@ class Runner:
         program = self._import_reference()
         if request.entry is None:
             self._model, self._drawer = program.build_model(device), Drawer(program, device)
+            self._first_weights = glimpse(self._model)
             return Loaded(export_weights(self._model, self._link))
         self._folders[self._scratch / "entry"] = request.entry.folder
         self._model = Program(request.entry, self._scratch / "entry", request.seed, program).build_model(device)
@@ -141,6 +142,7 @@ class Runner:
             device = self._link.device.torch_device
             program = self._import_reference()
             model = program.build_model(device)
+            align_twin(model, self._model, self._first_weights)
             self._set_mode(model, request.mode)
             self._twins[request.twin] = Twin(model, Drawer(program, device), request.float64)
         return self._twins[request.twin]

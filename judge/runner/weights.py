@@ -28,3 +28,14 @@ def adopt_weights(model: nn.Module, weights: Container, arena: Arena) -> bool:
 def _weights(model: nn.Module) -> dict[str, torch.Tensor]:
     state = model.state_dict().items()
     return {name: item for name, item in state if type(item) is torch.Tensor and item.layout == torch.strided}
+
+
+def glimpse(model: nn.Module) -> list[torch.Tensor]:
+    """A few values of each weight, enough to tell whether two models began alike."""
+    return [tensor.flatten()[:8].clone() for tensor in _weights(model).values()]
+
+
+def align_twin(twin: nn.Module, model: nn.Module, model_at_start: list[torch.Tensor]) -> None:
+    """For a reference whose weights do not follow the seed."""
+    if not all(map(torch.equal, glimpse(twin), model_at_start)):
+        twin.load_state_dict(_weights(model), strict=False)

@@ -9,8 +9,8 @@ Declarations = dict[str, dict[str, str]]
 """C++ declarations of operations, by kind and then by name."""
 
 STAND_INS = {
-    "extension": ["torch/extension.h", "torch/python.h"],
-    "torch": ["torch/torch.h", "torch/all.h"],
+    "extension": ["torch/extension.h", "torch/python.h", "torch/torch.h"],
+    "torch": ["torch/all.h"],
     "types": ["torch/types.h"],
     "aten": [
         *("ATen/ATen.h", "ATen/Dispatch.h", "ATen/Tensor.h", "ATen/core/Tensor.h", "ATen/Functions.h"),

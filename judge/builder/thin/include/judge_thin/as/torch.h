@@ -1,4 +1,4 @@
-// Stands for <torch/torch.h>.
+// Stands for <torch/all.h>.
 #pragma once
 
 #include <torch/version.h>

@@ -1,0 +1,15 @@
+"""Leaves them out."""
+# verdict: wrong_answer
+# says: values are off
+
+import torch
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.scale = nn.Parameter(torch.ones(96))
+
+    def forward(self, x):
+        return x.clone()
