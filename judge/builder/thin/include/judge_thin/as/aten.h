@@ -13,6 +13,9 @@
 #include <limits>
 #include <stdexcept>
 #include <utility>
+#ifdef __CUDACC__
+#include <cfloat>  // Torch has it by way of Thrust.
+#endif
 
 #include <torch/headeronly/macros/Macros.h>
 
