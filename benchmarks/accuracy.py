@@ -27,13 +27,14 @@ def main(entries: Sequence[Pair], runs: int) -> None:
         kernel_us = _cupti_times(entries, Path(scratch))
         results: dict[Pair, list[judge.Result]] = {pair: [] for pair in (*entries, *mirrors)}
         stock: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
-        for _ in range(runs):
+        for run in range(runs):
             # Each run of an entry has a referee and runners that no other run of it has.
             with judge.Session("cuda") as session:
                 for pair, found in results.items():
                     found.append(accepted(session.evaluate(*pair, record=False)))
                 for pair, found in stock.items():
                     found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
+            click.echo(f"run {run + 1}: {[found[-1].time_us for found in results.values()]} µs", err=True)
     print(f"{results[entries[0]][0].device.name}, {runs} runs. Spread is (max - min) / median.\n")
     print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}{'stock µs':>10}")
     for pair in entries:
