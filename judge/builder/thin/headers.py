@@ -27,16 +27,12 @@ STAND_INS = {
     "cuda_context": ["ATen/cuda/CUDAContext.h", "ATen/cuda/CUDAContextLight.h", "ATen/cuda/Exceptions.h"],
     "nothing": ["pybind11/pybind11.h", "pybind11/stl.h"],
 }
-BORROWED = {
-    # Torch's own, which are light and know nothing of Tensor. So Half's arithmetic is not a copy.
-    "torch/headeronly": "torch/headeronly",
-    "torch/version.h": "torch/csrc/api/include/torch/version.h",
-    "c10/macros": "c10/macros",
-    "c10/util/BFloat16-math.h": "c10/util/BFloat16-math.h",
-    "c10/cuda/CUDAMathCompat.h": "c10/cuda/CUDAMathCompat.h",
-    "ATen/ceil_div.h": "ATen/ceil_div.h",
-    "ATen/cuda/DeviceUtils.cuh": "ATen/cuda/DeviceUtils.cuh",
-}
+# Torch's own, which know nothing of Tensor. So Half's arithmetic, for one, is not a copy.
+BORROWED = [
+    *("torch/headeronly", "c10/macros", "c10/cuda/CUDAMathCompat.h", "c10/util/BFloat16-math.h", "c10/util/irange.h"),
+    *("c10/util/TypeSafeSignMath.h", "c10/util/complex.h", "c10/util/complex_math.h", "c10/util/complex_utils.h"),
+    *("ATen/ceil_div.h", "ATen/NumericUtils.h", "ATen/cuda/Atomic.cuh", "ATen/cuda/DeviceUtils.cuh"),
+]
 
 _STANDARD = {
     "algorithm": "sort stable_sort clamp reverse find find_if any_of all_of none_of count count_if transform for_each "
@@ -55,10 +51,11 @@ _STANDARD = {
     "ctime": "time clock",
     **{name: name for name in ("unordered_map", "unordered_set", "atomic", "chrono", "deque", "list", "variant")},
 }
+_BOTH_HALVES = r"REDUCED_FLOATING|/(Atomic|DeviceUtils|NumericUtils|complex)\."
 _BY_PATTERN = {
     r"\bm(in|ax)\s*(<[^>]*>)?\s*\(\s*\{": "#include <algorithm>",
-    r"(?i)half|REDUCED_FLOATING|BFloat16-math": "#include <torch/headeronly/util/Half.h>",
-    r"(?i)bfloat|bf16|REDUCED_FLOATING": "#include <torch/headeronly/util/BFloat16.h>",
+    rf"(?i)half|BFloat16-math|{_BOTH_HALVES}": "#include <torch/headeronly/util/Half.h>",
+    rf"(?i)bfloat|bf16|{_BOTH_HALVES}": "#include <torch/headeronly/util/BFloat16.h>",
     r"\b(cublas|CUBLAS_)": "#define JUDGE_THIN_NAMES_CUBLAS",
 }
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//.*|/\*[\s\S]*?\*/""")
@@ -83,9 +80,10 @@ def write_stand_ins(folder: Path, torch_include: Path) -> None:
     for target, names in STAND_INS.items():
         for name in names:
             _write(folder / name, "" if target == "nothing" else f'#include "judge_thin/as/{target}.h"\n')
-    for name, original in BORROWED.items():
+    for name in BORROWED:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).symlink_to(torch_include / original)
+        (folder / name).symlink_to(torch_include / name)
+    (folder / "torch/version.h").symlink_to(torch_include / "torch/csrc/api/include/torch/version.h")
 
 
 def write_for_source(folder: Path, code: str, declarations: Declarations) -> None:
