@@ -79,7 +79,7 @@ class BuildService:
         if key in _failed_runtimes:
             return BuildFailed(_failed_runtimes[key])
         if not shelf.find(key, _LIBRARY):
-            self.progress("Building the runtime library, once for this toolchain. It takes about a minute")
+            self.progress("Building the runtime library, once for this toolchain. It takes about half a minute")
             with shelf.claim(key):
                 if not shelf.find(key, _LIBRARY):
                     with self._builder(plan) as reply:

@@ -70,7 +70,7 @@ static void making(py::module_& m) {
 static void overloads(py::module_& m) {
   ON_TENSOR(x.var(0)) ON_TENSOR(x.var(false)) ON_TENSOR(x.std(1)) ON_TENSOR(x.var({0}, false, true)) ON_TENSOR(x.var(1, false))
   ON_TENSOR(torch::var(x, 0)) ON_TENSOR(torch::std(x, 1)) ON_TENSOR(torch::var_mean(x, 1)) ON_TENSOR(torch::std_mean(x, 0))
-  ON_TENSOR(x.sum(0)) ON_TENSOR(x.sum({0})) ON_TENSOR(x.sum({0, 1}, true)) ON_TENSOR(x.sum(Sizes{1})) ON_TENSOR(x.sum(torch::kFloat64))
+  ON_TENSOR(x.sum(0)) ON_TENSOR(x.sum({0})) ON_TENSOR(x.sum({-2, -1}, true)) ON_TENSOR(x.sum(Sizes{1})) ON_TENSOR(x.sum(torch::kFloat64))
   ON_TENSOR(x.mean(-1, true)) ON_TENSOR(x.max(0)) ON_TENSOR(torch::max(x, x * 2)) ON_TENSOR(x.norm(2, 1)) ON_TENSOR(x.pow(2)) ON_TENSOR(torch::pow(2, x))
   ON_TENSOR(x.view(-1)) ON_TENSOR(x.view({-1, 1})) ON_TENSOR(x.view(torch::kUInt8)) ON_TENSOR(x.squeeze(0)) ON_TENSOR(x.split(1, -1))
   ON_TENSOR(x.clamp(0, c10::nullopt)) ON_TENSOR(x.clamp(c10::nullopt, 0.5)) ON_TENSOR(torch::cat({x, x}, -1)) ON_TENSOR(torch::stack(std::vector<Tensor>{x, x}))

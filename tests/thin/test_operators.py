@@ -25,7 +25,7 @@ VALUES = {
     "int64_t": "int64_t((1 + {n} + v) % 2)",
     "bool": "bool(({n} + v) % 2)",
     "double": "(0.25 + {n} / 8.)",
-    "IntArrayRef": "at::IntArrayRef(std::vector<int64_t>(1 + v / 2, 1 + ({n} + v) % 2))",
+    "IntArrayRef": "at::IntArrayRef(std::vector<int64_t>({length}, 1 + ({n} + v) % 2))",
     "OptionalIntArrayRef": "at::OptionalIntArrayRef(std::vector<int64_t>{{0}})",
     "ArrayRef<double>": "at::ArrayRef<double>(std::vector<double>{{2.0}})",
     "::std::string_view": 'std::string_view("sum")',
@@ -40,6 +40,8 @@ VALUES = {
 def call_of(operator, with_defaults):
     """C++ that calls it with each argument of the exact type, so that this very overload is chosen."""
     counts, given = {"Tensor": int(operator.kind == "method")}, []
+    # Some of torch's three-dimensional operations read three sizes without looking.
+    length = 3 if "3d" in operator.name else "1 + v / 2"
     for parameter in operator.parameters:
         if with_defaults and parameter.default:
             break
@@ -49,7 +51,7 @@ def call_of(operator, with_defaults):
         if name == "Generator":
             given.append("std::optional<at::Generator>()")
             continue
-        value = VALUES[name].format(n=counts.setdefault(name, 0))
+        value = VALUES[name].format(n=counts.setdefault(name, 0), length=length)
         counts[name] += 1
         given.append(f"std::make_optional({value})" if optional else value)
     prefix = {"method": "t[0].", "function": "at::", "factory": "torch::"}[operator.kind]

@@ -31,6 +31,7 @@ STAND_INS = {
 BORROWED = [
     *("torch/headeronly", "c10/macros", "c10/cuda/CUDAMathCompat.h", "c10/util/BFloat16-math.h", "c10/util/irange.h"),
     *("c10/util/TypeSafeSignMath.h", "c10/util/complex.h", "c10/util/complex_math.h", "c10/util/complex_utils.h"),
+    *(f"c10/util/Float8_{kind}.h" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")),
     *("ATen/ceil_div.h", "ATen/NumericUtils.h", "ATen/cuda/Atomic.cuh", "ATen/cuda/DeviceUtils.cuh"),
 ]
 

@@ -17,7 +17,8 @@ _PARAMETER_TYPES = re.compile(
 _RESULT_TYPES = re.compile(rf"{_VALUES}|::std::vector<Tensor>|(const )?Tensor &")
 # Internals, operations on tensors that are not dense, and those that act otherwise when called by name.
 _LEFT_OUT = re.compile(
-    r"^_|^sym_|symint|_outf$|backward|sparse|quantiz|^q_|mkldnn|miopen|fbgemm|qparams|^(requires_grad_|retain_grad|resize_out)$"
+    r"^_|^sym_|^slow_conv3d|symint|_outf$|backward|sparse|quantiz|^q_|mkldnn|miopen|fbgemm|qparams"
+    r"|^(requires_grad_|retain_grad|resize_out)$"
 )
 _DEFINITION = re.compile(
     r"^// aten::(\w+)\.?(\w*)\(.*\ninline (.+?) (?:Tensor::)?(\w+)\((.*)\)(?: const)? \{\n"
