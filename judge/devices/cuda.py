@@ -16,7 +16,7 @@ from judge.results.result import DeviceInfo
 
 _MEMORY_ALLOCATION_ERROR = 2
 _NOT_READY = 600
-EVENT_RESOLUTION_US = 0.032
+_EVENT_RESOLUTION_US = 0.032
 
 
 class Gpu(Device):
@@ -135,7 +135,7 @@ class _EventWatch:
             (driver.elapsed_us(before, start) if self._gate else 0.0, driver.elapsed_us(start, end))
             for before, start, end in self._events[: self._calls]
         ]
-        return tuple(max(whole - empty, EVENT_RESOLUTION_US) for empty, whole in spans)
+        return tuple(max(whole - empty, _EVENT_RESOLUTION_US) for empty, whole in spans)
 
 
 def _loaded_runtimes() -> list[ctypes.CDLL]:

@@ -76,6 +76,13 @@ class Channel(Generic[Incoming]):
         message: Incoming = parse(self._incoming, body)
         return message
 
+    def is_idle(self) -> bool:
+        """For a peer that owes no message. False if it has sent one, or has died."""
+        try:
+            return self.poll(0) is None
+        except ChannelClosedError:
+            return False
+
     def take_file(self) -> int:
         """The descriptor that came with the message just received."""
         return self._files.pop(0)

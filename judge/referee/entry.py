@@ -26,7 +26,9 @@ class Entry:
         self._venue = venue
         self._job = job
         self._answers = answers
-        self.remote = Remote(venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, False)
+        self.remote = Remote(
+            venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, is_reference=False
+        )
         self.driver = Driver(self.remote, venue.device.timing)
 
     def load(self, seed: int) -> None:

@@ -76,15 +76,17 @@ class Match:
         for remote in (reference, self.entry.remote):
             remote.lock.close()
         pool.close(self.entry.remote.line)
-        # Switching dropout off is for good, and an extension may hold state that no import resets.
-        unspoilt = reference_is_sound and not (self.dropout_off or reference.builds.made or self.reference.ran_twins)
-        small = (
-            unspoilt and reference.arena.total_size() + self.reference.footprint() <= 2 * self._venue.device.batch_bytes
-        )
-        if small and self._job.keep_warm:
+        if reference_is_sound and self._job.keep_warm and self._reference_can_serve_again():
             pool.keep(self._job.blank.problem_hash, reference.line)
         else:
             pool.close(reference.line)
+
+    def _reference_can_serve_again(self) -> bool:
+        reference = self.reference
+        # Switching dropout off is for good, and an extension may hold state that no import resets.
+        if self.dropout_off or reference.remote.builds.made or reference.ran_twins:
+            return False
+        return reference.remote.arena.total_size() + reference.footprint() <= 2 * self._venue.device.batch_bytes
 
     def _start_reference(self) -> tuple[list[Case], Mode]:
         """The first call's answer, and the mode for the entry."""

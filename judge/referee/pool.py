@@ -31,13 +31,6 @@ class Line:
     gate: Gate = field(default_factory=Gate)
     arena: Arena = field(default_factory=Arena)
 
-    def is_idle(self) -> bool:
-        """False if it has died meanwhile."""
-        try:
-            return self.channel.poll(0) is None
-        except ChannelClosedError:
-            return False
-
 
 class RunnerPool:
     def __init__(self, device: Device, spawner: Spawner) -> None:
@@ -53,7 +46,7 @@ class RunnerPool:
 
     def take_for_reference(self, cache: Path, problem_hash: str) -> Future[Line]:
         kept, self._kept = self._kept, None
-        if kept and kept[0] == problem_hash and kept[1].is_idle():
+        if kept and kept[0] == problem_hash and kept[1].channel.is_idle():
             return self._threads.submit(lambda: kept[1])
         if kept:
             self.close(kept[1])
@@ -62,7 +55,7 @@ class RunnerPool:
     def take(self, cache: Path) -> Future[Line]:
         while self._spares:
             spare = self._spares.pop(0)
-            if not spare.done() or (spare.exception() is None and spare.result().is_idle()):
+            if not spare.done() or (spare.exception() is None and spare.result().channel.is_idle()):
                 return spare
             self.discard(spare)
         return self._threads.submit(self._open, cache)

@@ -50,7 +50,9 @@ class Reference:
         self._seed = seed
         self._step_limit_s = step_limit_s
         self._twins = 0
-        self.remote = Remote(venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), True)
+        self.remote = Remote(
+            venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), is_reference=True
+        )
         self.driver = Driver(self.remote, venue.device.timing)
         self.ran_twins = False
         self.load_s = 0.0

@@ -38,12 +38,12 @@ _CLAIMABLE = (Verdict.COMPILE_ERROR, Verdict.MEMORY_LIMIT, Verdict.JUDGE_ERROR)
 
 class Remote:
     def __init__(
-        self, venue: Venue, line: Line, code: dict[str, Sources], memory_limit: int, may_ask_for_memory: bool
+        self, venue: Venue, line: Line, code: dict[str, Sources], memory_limit: int, is_reference: bool
     ) -> None:
         """`code` is what it will run, by folder. The last is its own."""
         self._venue = venue
         self._code = code
-        self._may_ask_for_memory = may_ask_for_memory
+        self._is_reference = is_reference
         self._abandoned = threading.Event()
         self._process, self._channel, self.gate, self.arena = line.process, line.channel, line.gate, line.arena
         self.line = line
@@ -93,7 +93,7 @@ class Remote:
                 raise self._failure(message)
             if isinstance(message, NeedBuild):
                 self._build(message)
-            elif isinstance(message, NeedMemory) and self._may_ask_for_memory:
+            elif isinstance(message, NeedMemory) and self._is_reference:
                 # Doubling keeps the segments few.
                 spare = min(sum(self.arena.sizes(message.area)), _LARGEST_SPARE)
                 self._grant(message.area, max(message.size, spare))
@@ -183,7 +183,7 @@ class Remote:
 
     def _while_building(self) -> None:
         self._check_wanted()
-        if self._venue.job.keep_warm and not self._may_ask_for_memory:
+        if self._venue.job.keep_warm and not self._is_reference:
             self._venue.pool.top_up(self._venue.cache)
 
     def _check_wanted(self) -> None:

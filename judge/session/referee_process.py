@@ -25,10 +25,7 @@ class RefereeProcess:
 
     def is_idle(self) -> bool:
         """False if it has died since its last job, or belongs to the process that this one was forked from."""
-        try:
-            return os.getpid() == self._owner and self._channel.poll(0) is None
-        except ChannelClosedError:
-            return False
+        return os.getpid() == self._owner and self._channel.is_idle()
 
     def judge(self, job: Job, progress: Callable[[str], None]) -> Result:
         try:
