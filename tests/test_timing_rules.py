@@ -8,10 +8,26 @@ import pytest
 
 from judge.devices.contexts import choose
 from judge.referee.statistics import estimate
-from judge.referee.stopping import BUDGET_S, MAX_BATCH, TRUSTED_SAMPLES, Standing, next_batch
+from judge.referee.stopping import (
+    BUDGET_S,
+    MAX_BATCH,
+    TRUSTED_SAMPLES,
+    Standing,
+    is_settled,
+    next_batch,
+    reference_is_settled,
+)
 
 EARLY = Standing(
-    calls=10, samples=5, tight=False, spent_s=0.01, round_s=1e-3, entry_call_s=1e-4, entry_left_s=59, limit_s=60
+    calls=10,
+    samples=5,
+    tight=False,
+    spent_s=0.01,
+    budget_s=BUDGET_S,
+    round_s=1e-3,
+    entry_call_s=1e-4,
+    entry_left_s=59,
+    limit_s=60,
 )
 
 
@@ -36,9 +52,10 @@ def test_the_median_moves_by_less_than_a_tick():
     ("changes", "size"),
     [
         ({}, MAX_BATCH),
-        ({"tight": True, "calls": 25, "samples": 20}, MAX_BATCH),
+        ({"calls": 100, "samples": TRUSTED_SAMPLES}, MAX_BATCH),
         ({"tight": True, "calls": 100, "samples": TRUSTED_SAMPLES}, 0),
         ({"calls": 100, "samples": 95, "spent_s": BUDGET_S}, 0),
+        ({"calls": 100, "samples": 95, "spent_s": 0.3, "budget_s": 0.3}, 0),
         ({"calls": 17, "spent_s": BUDGET_S}, 3),
         ({"round_s": 2.0}, 1),
         ({"calls": 100, "samples": 95, "spent_s": BUDGET_S - 0.0045}, 5),
@@ -52,13 +69,29 @@ def test_stopping(changes, size):
 
 
 @pytest.mark.parametrize(
+    ("samples", "settled"),
+    [
+        ([50.0] * 20, (False, False)),
+        ([50.0] * 40, (False, True)),
+        ([50.0] * 64, (True, True)),
+        ([49.8, 50.2] * 50, (False, True)),
+        ([49.0, 51.0] * 50, (False, False)),
+        ([4.0, 4.03] * 50, (True, True)),
+    ],
+)
+def test_the_entry_needs_a_tighter_interval_than_the_reference(samples, settled):
+    assert (is_settled(samples, 0.001), reference_is_settled(samples, 0.001)) == settled
+
+
+@pytest.mark.parametrize(
     ("seen", "offered", "tried"),
     [
         ([1.9, 2.05] * 6, [1.91, 2.0], 1),
         ([1.9, 2.05] * 6, [2.05, 2.02, 1.88, 2.0], 3),
         ([1.9] * 12, [2.1] * 20, 7),
         ([], [2.05, 1.9, 1.9, 2.05, 2.05, 1.9, 1.9], 6),
-        ([], [1.9] * 20, 5),
+        ([], [1.9] * 20, 6),
+        ([1.99, 2.04, 2.04, 1.88, 2.01, 1.99, 2.0, 1.99, 2.01], [2.0, 1.99, 1.83], 3),
     ],
 )
 def test_slow_contexts_are_discarded(seen, offered, tried):

@@ -1,6 +1,6 @@
 """Gives every runner a CUDA context that launches equally fast.
 
-Contexts are not alike. On an H100 about two in five take 0.15 µs longer for every launch, for as long as they
+Contexts are not alike. On an H100 about half take 0.15 µs longer for every launch, for as long as they
 live. That is 2% of a reference with 20 kernels, and an entrant could have it by trying again.
 """
 
@@ -10,14 +10,15 @@ from collections.abc import Callable, Sequence
 from judge.devices import driver
 from judge.devices.gate import Gate
 
-ENOUGH_TO_COMPARE = 5
+ENOUGH_TO_COMPARE = 6
 _MAX_REJECTED = 6
-_MARGIN = 1.035
+_MARGIN = 1.05
 _LAUNCHES, _REPEATS = 8, 15
 
 
 def is_fast(launch_us: float, seen: Sequence[float]) -> bool:
-    return len(seen) >= ENOUGH_TO_COMPARE and launch_us <= _MARGIN * sorted(seen)[len(seen) // 5]
+    # A low rank, since a run of slow contexts must not become the standard.
+    return len(seen) >= ENOUGH_TO_COMPARE and launch_us <= _MARGIN * sorted(seen)[len(seen) // 16]
 
 
 def choose(measure_new: Callable[[], float], discard: Callable[[], None], seen: Sequence[float]) -> tuple[float, ...]:

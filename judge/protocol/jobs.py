@@ -25,6 +25,7 @@ class Job(Tagged):
     cache: str
     keep_warm: bool
     """Whether more jobs may follow."""
+    quick_timing: bool
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """One run, from loading both models to the last timed call."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 
 from judge.common.errors import MisfitError, ProblemError
 from judge.protocol.messages import Draw
-from judge.protocol.values import place_name, slots, stored_size
+from judge.protocol.values import place_name, slots
 from judge.referee import limits
 from judge.referee.endings import RejectionError
 from judge.referee.entry import Entry
 from judge.referee.oracle import Oracle
 from judge.referee.pool import Line
 from judge.referee.reference import Case, Reference
+from judge.referee.room import Room
 from judge.referee.seeds import derived_seed
 from judge.referee.timing import Rounds, time_both
 from judge.referee.venue import Venue
@@ -21,7 +21,6 @@ from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
 MAX_EDGE_INPUTS = 1000
-_RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
 _GLIMPSE_BYTES = 2**24
 
 
@@ -35,7 +34,8 @@ class Match:
         self._first_inputs: list[torch.Tensor] | None = None
         self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
         self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
-        self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._make_room_for_twin)
+        self._room = Room(venue, self.reference, self.entry)
+        self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._room.make_for_twin)
         self.calls = 0
         """How many have been checked and found right."""
         self.failing: Case | None = None
@@ -59,7 +59,7 @@ class Match:
                 raise
         loading.result()
         self._venue.progress("Checking")
-        self._require_room()
+        self._room.require()
         try:
             self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
             self.reference.remote.drop("weights")
@@ -68,7 +68,7 @@ class Match:
             self._venue.progress("Timing")
             self._time()
         except (MisfitError, torch.OutOfMemoryError):
-            self._blame_hoarding()
+            self._room.blame_hoarding()
             raise
 
     def close(self, reference_is_sound: bool) -> None:
@@ -123,29 +123,9 @@ class Match:
         remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s, reference.load_s)
         remote.limit_memory(limits.memory_limit(self._job, reference.footprint()))
 
-    def _require_room(self) -> None:
-        reference, device = self.reference, self._venue.device
-        # The entry's model is loaded, so its weights have their room already.
-        needed = reference.input_size + reference.output_size + reference.footprint() - stored_size(reference.weights)
-        if device.free_memory() < 2 * needed:
-            reference.remote.tidy()
-        if device.free_memory() < needed:
-            self._blame_hoarding()
-            raise self._venue.misfit(needed)
-
-    def _blame_hoarding(self) -> None:
-        """The device is full. Ends the entry, and rejects it if that frees far more than the problem needs."""
-        device = self._venue.device
-        before, deadline = device.free_memory(), time.monotonic() + _RELEASE_WITHIN_S
-        self.entry.remote.log()
-        while time.monotonic() < deadline:
-            if device.free_memory() - before > _OVERHEAD_BYTES + 2 * self.reference.footprint():
-                raise RejectionError(Verdict.MEMORY_LIMIT, "it holds so much memory that its calls cannot be checked")
-            time.sleep(0.05)
-
     def _check_edges(self) -> None:
         for number in range(MAX_EDGE_INPUTS + 1):
-            self._make_room_for_reference()
+            self._room.make_for_reference()
             cases = self.reference.answer([Draw("edge", derived_seed(self._seed, "edge", number))], timed=False)
             if not cases:
                 return
@@ -156,27 +136,24 @@ class Match:
         locks = (self.reference.remote.lock, self.entry.remote.lock)
 
         def play_round(count: int, time_reference: bool) -> None:
-            self._make_room_for_reference()
+            self._room.make_for_reference()
             self._check(self._answer(count, time_reference), timed=True)
 
         self.disturbances = time_both(
             self._venue,
             self.entry.driver,
             self.reference.driver,
-            Rounds(play_round, self._room, lambda: self.calls, lambda: sum(lock.waited_s for lock in locks)),
+            Rounds(
+                play_round,
+                self._room.calls_in_a_batch,
+                lambda: self.calls,
+                lambda: sum(lock.waited_s for lock in locks),
+            ),
         )
-
-    def _room(self) -> int:
-        """How many calls one batch can hold."""
-        reference, device = self.reference, self._venue.device
-        memory = min(device.batch_bytes, device.free_memory() // 8 + reference.remote.arena.total_size())
-        return max(1, memory // max(reference.input_size + reference.output_size, 1))
 
     def _check(self, cases: list[Case], timed: bool) -> None:
         """Runs the entry on calls that the reference has answered."""
-        if self._venue.device.free_memory() < 2 * self.reference.driver.peak_memory:
-            self.reference.remote.drop("truth")
-            self.reference.remote.tidy()
+        self._room.make_for_entry()
         try:
             outputs = self.entry.run(cases, timed)
         except RejectionError as error:
@@ -206,13 +183,3 @@ class Match:
             glimpse = [raw[:: 1 + raw.numel() // _GLIMPSE_BYTES].clone() for raw in raws]
             self._first_inputs = self._first_inputs or glimpse
             self.inputs_vary = not all(map(torch.equal, glimpse, self._first_inputs))
-
-    def _make_room_for_reference(self) -> None:
-        if self._venue.device.free_memory() < self.reference.driver.peak_memory:
-            self.entry.remote.tidy()
-
-    def _make_room_for_twin(self) -> None:
-        if self.entry.driver.answered and self._venue.device.free_memory() < 4 * self.reference.driver.peak_memory:
-            # This thread holds the reference's lock, and must not queue for another behind a waiting run.
-            with self.reference.remote.lock.released():
-                self.entry.remote.tidy()

@@ -1,17 +1,24 @@
 """When to stop calling."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from judge.referee.statistics import estimate
 
 MIN_CALLS = 20
 MIN_SAMPLES = 2
 """Taken even if they run into the time limit."""
 TRUSTED_SAMPLES = 64
 """With fewer, a tight interval may be luck."""
-BUDGET_S = 0.65
+BUDGET_S = 1.0
+QUICK_BUDGET_S = 0.45
+"""For a warm session, where timing is most of the wait."""
 MAX_BATCH = 32
 _BATCH_S = 0.25
 _SAFETY = 2.0
+_FINEST_US = 0.016
+_REFERENCE_PRECISION, _REFERENCE_FINEST_US = 0.005, 0.05
 
 
 @dataclass(frozen=True)
@@ -19,9 +26,10 @@ class Standing:
     calls: int
     samples: int
     tight: bool
-    """Both intervals are as narrow as wanted."""
+    """Both intervals are as narrow as wanted, and rest on enough samples."""
     spent_s: float
     """On timed rounds, everything included."""
+    budget_s: float
     round_s: float
     """What one more call adds to that."""
     entry_call_s: float
@@ -30,18 +38,28 @@ class Standing:
     limit_s: float
 
 
+def is_settled(samples_us: Sequence[float], precision: float) -> bool:
+    return len(samples_us) >= TRUSTED_SAMPLES and estimate(samples_us).is_within(precision, _FINEST_US)
+
+
+def reference_is_settled(samples_us: Sequence[float], precision: float) -> bool:
+    """Ranks rest on the entry's time, so it gets most of the budget."""
+    share = max(2 * precision, _REFERENCE_PRECISION)
+    return len(samples_us) >= TRUSTED_SAMPLES // 2 and estimate(samples_us).is_within(share, _REFERENCE_FINEST_US)
+
+
 def next_batch(now: Standing) -> int:
     """How many more calls to make in one go. Zero ends the run."""
     owed = max(MIN_CALLS - now.calls, 0)
     if now.samples >= MIN_SAMPLES:
-        settled = (now.tight and now.samples >= TRUSTED_SAMPLES) or now.spent_s >= BUDGET_S
+        settled = now.tight or now.spent_s >= now.budget_s
         if (settled and not owed) or now.spent_s >= now.limit_s:
             return 0
     affordable = math.floor(now.entry_left_s / (_SAFETY * max(now.entry_call_s, 1e-6)))
     # Short turns, so that a drift in the machine's speed falls on both models alike.
     size = min(MAX_BATCH, max(1, round(_BATCH_S / max(now.round_s, 1e-6))), affordable)
-    if now.spent_s >= BUDGET_S:
+    if now.spent_s >= now.budget_s:
         size = min(size, max(owed, 1))
     else:
-        size = min(size, max(owed, math.ceil((BUDGET_S - now.spent_s) / max(now.round_s, 1e-6))))
+        size = min(size, max(owed, math.ceil((now.budget_s - now.spent_s) / max(now.round_s, 1e-6))))
     return max(size, 1 if now.samples < MIN_SAMPLES else 0)

@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from judge.referee.batches import Driver
-from judge.referee.statistics import estimate
-from judge.referee.stopping import TRUSTED_SAMPLES, Standing, next_batch
+from judge.referee.stopping import BUDGET_S, QUICK_BUDGET_S, Standing, is_settled, next_batch, reference_is_settled
 from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
-_FINEST_US = 0.016
 _LOOK_AROUND_EVERY_S = 0.25
 _BUSY_PROCESSES = 3
 
@@ -30,13 +28,9 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
     precision, remote = venue.device.precision, entry.remote
     disturbances: dict[str, None] = {}
 
-    def reference_is_settled() -> bool:
-        # Ranks rest on the entry's time, so it gets the rest of the budget.
-        return _is_tight(reference, 2 * precision)
-
     def play(count: int) -> float:
         start = time.monotonic() - rounds.waited_s()
-        rounds.play(count, not reference_is_settled())
+        rounds.play(count, not reference_is_settled(reference.samples_us, precision))
         return time.monotonic() - rounds.waited_s() - start
 
     def look_around() -> None:
@@ -49,8 +43,9 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
         standing = Standing(
             calls=rounds.calls(),
             samples=min(len(entry.samples_us), len(reference.samples_us)),
-            tight=_is_tight(entry, precision) and reference_is_settled(),
+            tight=is_settled(entry.samples_us, precision) and reference_is_settled(reference.samples_us, precision),
             spent_s=spent_s,
+            budget_s=QUICK_BUDGET_S if venue.job.quick_timing else BUDGET_S,
             round_s=round_s,
             entry_call_s=entry.call_s,
             entry_left_s=remote.limit_s - remote.used_s,
@@ -64,7 +59,3 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
         if spent_s - looked_s >= _LOOK_AROUND_EVERY_S:
             looked_s = spent_s
             look_around()
-
-
-def _is_tight(driver: Driver, share: float) -> bool:
-    return len(driver.samples_us) >= TRUSTED_SAMPLES and estimate(driver.samples_us).is_within(share, _FINEST_US)

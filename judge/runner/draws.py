@@ -17,17 +17,16 @@ class Drawer:
     def __init__(self, reference: Program, device: torch.device) -> None:
         self._reference = reference
         self._device = device
-        self._on_device = device.type != "cpu"
+        self._on_device = self._edges_on_device = device.type != "cpu"
         self._edges: Iterator[object] | None = None
+        self._edge_seeds: list[int] = []
 
     def draw(self, draw: Draw) -> list[object] | None:
         """One call's arguments, on the device. None once the edge inputs run out."""
         if draw.source == "saved":
             arguments = torch.load(draw.path, map_location="cpu", weights_only=True)["inputs"]
         elif draw.source == "edge":
-            # On the CPU, because a generator that fails on the device cannot be resumed.
-            with _seeded(draw.seed):
-                arguments = self._next_edge()
+            arguments = self._edge(draw.seed)
         else:
             arguments = self._random(self._reference.function("get_inputs"), draw.seed)
         if arguments is _EXHAUSTED:
@@ -39,10 +38,26 @@ class Drawer:
             raise SourceError(f"{origin} of arguments, not {type(arguments).__name__}")
         return list(tree_map_only(torch.Tensor, lambda tensor: tensor.detach().to(self._device), arguments))
 
-    def _next_edge(self) -> object:
-        if self._edges is None:
-            self._edges = iter(getattr(self._reference.module, "get_test_inputs", list)())
-        return next(self._edges, _EXHAUSTED)
+    def _edge(self, seed: int) -> object:
+        self._edge_seeds.append(seed)
+        if self._edges_on_device:
+            try:
+                with self._device:
+                    return self._next_edge(seed)
+            except torch.OutOfMemoryError:
+                raise
+            except Exception:
+                # A generator that has failed cannot be resumed, so start it again on the CPU.
+                self._edges_on_device, self._edges = False, None
+            for earlier in self._edge_seeds[:-1]:
+                self._next_edge(earlier)
+        return self._next_edge(seed)
+
+    def _next_edge(self, seed: int) -> object:
+        with _seeded(seed):
+            if self._edges is None:
+                self._edges = iter(getattr(self._reference.module, "get_test_inputs", list)())
+            return next(self._edges, _EXHAUSTED)
 
     def _random(self, get_inputs: Callable[[], object], seed: int) -> object:
         if self._on_device:

@@ -57,6 +57,7 @@ class Session:
         found, entry, store = contest.problem(problem), read_entry(submission), Store(contest.leaderboard)
         if record:
             store.check_writable(publish)
+        keep_warm = not isinstance(self, SingleRun)
         job = Job(
             found,
             entry,
@@ -67,7 +68,8 @@ class Session:
             replay=None if replay is None else os.path.abspath(os.path.expanduser(replay)),
             stock_build=stock_build,
             cache=str(cache_folder()),
-            keep_warm=not isinstance(self, SingleRun),
+            keep_warm=keep_warm,
+            quick_timing=keep_warm and not publish,
         )
         with self._turn:
             result = self._judge(job, progress or (lambda text: None), record)

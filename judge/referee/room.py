@@ -1,0 +1,62 @@
+"""Shares the device's memory out between the two models."""
+
+import time
+
+from judge.protocol.values import stored_size
+from judge.referee.endings import RejectionError
+from judge.referee.entry import Entry
+from judge.referee.reference import Reference
+from judge.referee.venue import Venue
+from judge.results.result import Verdict
+
+_RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
+
+
+class Room:
+    def __init__(self, venue: Venue, reference: Reference, entry: Entry) -> None:
+        self._venue = venue
+        self._device = venue.device
+        self._reference = reference
+        self._entry = entry
+
+    def require(self) -> None:
+        reference = self._reference
+        # The entry's model is loaded, so its weights have their room already.
+        needed = reference.input_size + reference.output_size + reference.footprint() - stored_size(reference.weights)
+        if self._device.free_memory() < 2 * needed:
+            reference.remote.tidy()
+        if self._device.free_memory() < needed:
+            self.blame_hoarding()
+            raise self._venue.misfit(needed)
+
+    def blame_hoarding(self) -> None:
+        """The device is full. Ends the entry, and rejects it if that frees far more than the problem needs."""
+        before, deadline = self._device.free_memory(), time.monotonic() + _RELEASE_WITHIN_S
+        self._entry.remote.log()
+        while time.monotonic() < deadline:
+            if self._device.free_memory() - before > _OVERHEAD_BYTES + 2 * self._reference.footprint():
+                raise RejectionError(Verdict.MEMORY_LIMIT, "it holds so much memory that its calls cannot be checked")
+            time.sleep(0.05)
+
+    def calls_in_a_batch(self) -> int:
+        reference, device = self._reference, self._device
+        memory = min(device.batch_bytes, device.free_memory() // 8 + reference.remote.arena.total_size())
+        return max(1, memory // max(reference.input_size + reference.output_size, 1))
+
+    def make_for_entry(self) -> None:
+        if self._is_short_of(2):
+            self._reference.remote.drop("truth")
+            self._reference.remote.tidy()
+
+    def make_for_reference(self) -> None:
+        if self._is_short_of(1):
+            self._entry.remote.tidy()
+
+    def make_for_twin(self) -> None:
+        if self._entry.driver.answered and self._is_short_of(4):
+            # This thread holds the reference's lock, and must not queue for another behind a waiting run.
+            with self._reference.remote.lock.released():
+                self._entry.remote.tidy()
+
+    def _is_short_of(self, reference_peaks: int) -> bool:
+        return self._device.free_memory() < reference_peaks * self._reference.driver.peak_memory
