@@ -1,11 +1,16 @@
 """The host's processor and memory."""
 
+import ctypes
 import fcntl
 import os
 import platform
 import re
 from contextlib import suppress
 from pathlib import Path
+
+# Conda's builds of Python have neither os.memfd_create nor these constants.
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
+_F_ADD_SEALS, _F_SEAL_SEAL, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 1, 2, 4
 
 
 def processor_name() -> str:
@@ -30,9 +35,16 @@ def available_memory() -> int:
     return available
 
 
+def memory_file(name: str) -> int:
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 def sealed_memory(size: int) -> int:
     """Shared memory that cannot be shrunk, which would crash whoever else has it mapped."""
-    descriptor = os.memfd_create("judge", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+    descriptor = memory_file("judge")
     os.ftruncate(descriptor, size)
-    fcntl.fcntl(descriptor, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+    fcntl.fcntl(descriptor, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW | _F_SEAL_SEAL)
     return descriptor

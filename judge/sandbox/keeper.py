@@ -18,6 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from judge.devices.host import memory_file
 from judge.protocol.channel import Channel, ChannelClosedError
 from judge.sandbox import tree
 from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
@@ -58,7 +59,7 @@ def keep(request: Spawn, lifeline_socket: socket.socket, connection: socket.sock
     scratch = Path(tempfile.mkdtemp(prefix="judge-")).resolve()
     try:
         log_output, log_input = os.pipe()
-        stack = os.memfd_create("stack")
+        stack = memory_file("stack")
         if not (pid := os.fork()):
             lifeline_socket.close()
             os.close(log_output)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from judge.devices.host import memory_file
 from judge.sandbox.process import Spawner
 
 _STOP_WITHIN_S = 40
@@ -17,7 +18,7 @@ class ForkServer:
     def __init__(self, modules: Sequence[str], cache: Path) -> None:
         """Returns at once. Requests wait until the server has imported `modules`."""
         control, far_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._errors = open(os.memfd_create("errors"), "r+b")  # noqa: SIM115
+        self._errors = open(memory_file("errors"), "r+b")  # noqa: SIM115
         with far_control:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("boot.py")), str(far_control.fileno()), *modules],
