@@ -16,6 +16,7 @@ import click
 
 import judge
 from benchmarks.pairs import ROOT, Pair, accepted, entries_option, reference_file
+from judge.session.session import SingleRun
 
 
 @click.command()
@@ -27,21 +28,29 @@ def main(entries: Sequence[Pair], runs: int) -> None:
         kernel_us = _cupti_times(entries, Path(scratch))
         results: dict[Pair, list[judge.Result]] = {pair: [] for pair in (*entries, *mirrors)}
         stock: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
+        quick: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
         for run in range(runs):
-            # Each run of an entry has a referee and runners that no other run of it has.
-            with judge.Session("cuda") as session:
+            # Each run of an entry has a referee and runners that no other run of it has, and is timed as by `judge run`.
+            with SingleRun("cuda") as session:
                 for pair, found in results.items():
                     found.append(accepted(session.evaluate(*pair, record=False)))
                 for pair, found in stock.items():
                     found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
+            with judge.Session("cuda") as session:
+                for pair, found in quick.items():
+                    found.append(accepted(session.evaluate(*pair, record=False)))
             click.echo(f"run {run + 1}: {[found[-1].time_us for found in results.values()]} µs", err=True)
     print(f"{results[entries[0]][0].device.name}, {runs} runs. Spread is (max - min) / median.\n")
-    print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}{'stock µs':>10}")
+    print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}{'stock µs':>10}", end="")
+    print(f"{'Session µs':>12}{'spread':>8}")
     for pair in entries:
-        times = [result.time_us or 0 for result in results[pair]]
-        time, name = statistics.median(times), f"{pair[0]} {pair[1].name}"
-        gap, stock_time = time - kernel_us[pair], statistics.median(result.time_us or 0 for result in stock[pair])
-        print(f"{name:<42}{time:>10.2f}{kernel_us[pair]:>10.2f}{gap:>+8.2f}{_spread(times):>8.2%}{stock_time:>10.2f}")
+        own, of_stock, in_session = ([result.time_us or 0 for result in each[pair]] for each in (results, stock, quick))
+        time, name = statistics.median(own), f"{pair[0]} {pair[1].name}"
+        print(
+            f"{name:<42}{time:>10.2f}{kernel_us[pair]:>10.2f}{time - kernel_us[pair]:>+8.2f}{_spread(own):>8.2%}",
+            end="",
+        )
+        print(f"{statistics.median(of_stock):>10.2f}{statistics.median(in_session):>12.2f}{_spread(in_session):>8.2%}")
     print(f"\n{'reference as its own entry':<42}{'judge µs':>10}{'spread':>8}{'mean speedup':>14}")
     for pair in mirrors:
         times = [result.reference_us or 0 for result in results[pair]]

@@ -2,6 +2,7 @@
 
 from judge.builder.cache import cache_folder
 from judge.builder.service import BuildService
+from judge.builder.workshop import Workshop
 from judge.runner.extensions import Extensions
 from judge.sandbox.launch import ForkServer
 from judge.workspace.sources import Sources
@@ -13,11 +14,11 @@ class Builds:
         self._server = ForkServer(["judge.builder.main"], cache_folder())
 
     def service(self, stock=False, architecture=None, progress=lambda text: None):
-        return BuildService(self._server.spawner, cache_folder(), architecture, stock, progress, lambda: None)
+        return BuildService(Workshop(self._server.spawner, cache_folder(), progress, lambda: None), architecture, stock)
 
     def extensions(self, service):
         author = Sources(".", "entry.py", {"entry.py": b""})
-        return Extensions(lambda spec: service.build(spec, author, self.scratch), self.scratch)
+        return Extensions(lambda spec: service.build(spec, author, self.scratch), self.scratch, lambda symbol: None)
 
     def both_ways(self, name, *sources, architecture=None, **options):
         """The thin module and the stock one."""

@@ -24,7 +24,7 @@ def outside_any_contest(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def sessions(build_cache):
     with judge.Session("cpu") as cpu, judge.Session("cuda") as cuda:
-        yield {"cpu": cpu, "cuda": cuda}
+        yield {"cpu": cpu, "cuda": cuda, "emulated": cpu}
 
 
 @pytest.fixture

@@ -22,8 +22,8 @@ def entries(folder):
     return [
         pytest.param(path, device, id=f"{path.parts[-3]}/{path.stem}-{device}", marks=[pytest.mark.gpu] * on_gpu)
         for path in sorted(CASES.glob(f"*/{folder}/[!_]*.py"))
-        for device, on_gpu in (("cpu", False), ("cuda", True))
-        if marks(path, "device") in ([], [device])
+        for device, on_gpu in (("cpu", False), ("cuda", True), ("emulated", False))
+        if device in (marks(path, "device") or ["cpu", "cuda"])
     ]
 
 
@@ -41,6 +41,12 @@ def test_accepted(sessions, path, device):
     result = judged(sessions[device], path)
     assert result.verdict == "accepted", result.message + result.log
     assert result.device.kind == device
+    if device == "emulated":
+        assert (result.time_us, result.reference_us, result.speedup, result.ranked) == (None, None, None, False)
+        assert "emulated on the CPU" in result.notes[0]
+        assert ("None of its kernels ran" in str(result.notes)) == ("unused() {}" in path.read_text())
+        assert result.calls >= 3
+        return
     assert result.calls >= 20 or marks(path, "time limit")
     assert result.time_interval_us[0] <= result.time_us <= result.time_interval_us[1]
     assert result.speedup == pytest.approx(result.reference_us / result.time_us, rel=2e-3)

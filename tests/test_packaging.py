@@ -16,6 +16,7 @@ ROLES = [
     "referee",
     "runner",
     "builder",
+    "emulator",
     "sandbox",
     "devices",
     "protocol",

@@ -3,6 +3,7 @@
 import socket
 from pathlib import Path
 
+from judge.builder.emulated import build_emulator, build_for_emulator, try_nvcc
 from judge.builder.plan import Plan, RuntimePlan
 from judge.builder.thin.build import build_thin
 from judge.builder.thin.library import build_runtime
@@ -20,8 +21,12 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
 
 def _build(plan: Plan | RuntimePlan, folder: Path) -> BuildReply:
     if isinstance(plan, RuntimePlan):
-        return build_runtime(plan, folder)
+        return (build_runtime if plan.kind == "thin" else build_emulator)(plan, folder)
+    if plan.emulator:
+        return build_for_emulator(plan, plan.emulator, folder)
+    if plan.trial:
+        return try_nvcc(plan, folder)
     if plan.runtime:
-        return build_thin(plan, Path(plan.runtime), folder)
+        return build_thin(plan, plan.runtime, folder)
     options = plan.write_files(folder / "root")
     return compile_extension(plan.spec.name, options, plan.toolchain, plan.spec.architectures, folder)

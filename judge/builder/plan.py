@@ -8,24 +8,32 @@ import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import torch
 
 from judge.builder.toolchain import Toolchain, cuda_home, find_nvcc, require_toolchain
 from judge.common.codec import Tagged, encode
+from judge.emulator.compiler import processor_flags
 from judge.protocol.builds import ROOT, BuildSpec, Options
 from judge.workspace.includes import included_files
 
 _KEY_VERSION = 1
+_PACKAGE = Path(__file__).parents[1]
+_RUNTIME_SOURCES = {
+    "thin": [_PACKAGE / "builder/thin"],
+    "emulator": [_PACKAGE / "emulator/runtime", _PACKAGE / "emulator/include", _PACKAGE / "builder/emulated.py"],
+}
 _COMPILER_VARIABLES = ("CC", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
 @dataclass(frozen=True)
 class RuntimePlan(Tagged):
     toolchain: Toolchain
+    kind: Literal["thin", "emulator"] = "thin"
 
     def key(self) -> str:
-        return _key(encode(self), _thin_sources_digest())
+        return _key(encode(self), _sources_digest(*_RUNTIME_SOURCES[self.kind]))
 
 
 @dataclass(frozen=True)
@@ -34,11 +42,17 @@ class Plan(Tagged):
     toolchain: Toolchain
     runtime: str | None = None
     """The runtime library, for a thin build."""
+    emulator: str | None = None
+    """The emulator's library, for a build that runs on it."""
+    trial: bool = False
+    """Only to learn whether nvcc compiles it."""
 
     def key(self) -> str:
-        # The library's folder is named by its own key, wherever the cache lies.
-        plan = replace(self, runtime=self.runtime and Path(self.runtime).parent.name)
-        return _key(encode(plan), self.outside_headers(), self._outside_files())
+        # A library's folder is named by its own key, wherever the cache lies.
+        runtime, emulator = (path and Path(path).parent.name for path in (self.runtime, self.emulator))
+        plan = replace(self, runtime=runtime, emulator=emulator)
+        translation = emulator and [processor_flags(), _sources_digest(_PACKAGE / "emulator")]
+        return _key(encode(plan), self.outside_headers(), self._outside_files(), translation)
 
     def outside_headers(self) -> dict[str, str]:
         """Included files that are neither the entry's, which the spec holds, nor the toolchain's."""
@@ -80,6 +94,10 @@ def make_runtime_plan() -> RuntimePlan:
     return RuntimePlan(require_toolchain(bool(torch.version.cuda and find_nvcc())))
 
 
+def make_emulator_plan() -> RuntimePlan:
+    return RuntimePlan(require_toolchain(False), "emulator")
+
+
 def _key(*parts: object) -> str:
     surroundings = [_KEY_VERSION, sys.version, torch.__version__, torch.version.git_version]
     variables = [os.environ.get(name) for name in _COMPILER_VARIABLES]
@@ -87,8 +105,8 @@ def _key(*parts: object) -> str:
 
 
 @cache
-def _thin_sources_digest() -> str:
-    files = sorted(Path(__file__).with_name("thin").rglob("*"))
+def _sources_digest(*places: Path) -> str:
+    files = sorted(file for place in places for file in (place, *place.rglob("*")))
     return hashlib.sha256(
-        b"".join(path.read_bytes() for path in files if path.suffix in (".h", ".cpp", ".py"))
+        b"".join(path.read_bytes() for path in files if path.suffix in (".h", ".inc", ".cpp", ".py"))
     ).hexdigest()

@@ -2,7 +2,9 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch.utils import cpp_extension
@@ -14,7 +16,13 @@ _WHEELS = Path(torch.__file__).parent.parent / "nvidia"
 
 
 def compile_extension(
-    name: str, options: Options, toolchain: Toolchain, architectures: str, folder: Path
+    name: str,
+    options: Options,
+    toolchain: Toolchain,
+    architectures: str,
+    folder: Path,
+    last_headers: Sequence[Path] = (),
+    with_cuda: bool = False,
 ) -> BuildReply:
     """Changes the environment and torch's settings, so it needs a process of its own."""
     output = folder / "output"
@@ -27,7 +35,7 @@ def compile_extension(
     if toolchain.nvcc:
         cpp_extension.CUDA_HOME = str(cuda_home(toolchain.nvcc))
         # A small toolkit lacks cuBLAS and the other libraries, and torch's wheels have them.
-        wheel_headers = [shlex.quote(str(path)) for path in sorted(_WHEELS.glob("*/include"))]
+        wheel_headers = [shlex.quote(str(path)) for path in (*sorted(_WHEELS.glob("*/include")), *last_headers)]
         wheel_libraries = [shlex.quote(f"-L{_linkable_wheel_libraries(folder / 'lib')}")]
     cpp_extension._import_module_from_library = lambda *args, **kwargs: None
     try:
@@ -39,11 +47,18 @@ def compile_extension(
             extra_ldflags=[*options.link_flags, *wheel_libraries],
             extra_include_paths=list(options.include_folders),
             build_directory=str(output),
-            with_cuda=toolchain.nvcc is not None,
+            with_cuda=with_cuda or toolchain.nvcc is not None,
         )
     except (RuntimeError, ValueError) as error:
         return BuildFailed(str(error))
     return Built(str(output / f"{name}.so"))
+
+
+def use_only(includes: Sequence[Path], libraries: Sequence[str]) -> None:
+    """In place of the headers and libraries that torch gives every extension."""
+    extension: Any = cpp_extension
+    extension.include_paths = lambda *args, **kwargs: [str(path) for path in includes if path != Path("/usr/include")]
+    extension._prepare_ldflags = lambda flags, *args, **kwargs: [*flags, *libraries]
 
 
 def _linkable_wheel_libraries(folder: Path) -> Path:

@@ -12,11 +12,15 @@ from judge.results.result import DeviceInfo
 
 
 class LaunchError(RuntimeError):
-    """A runtime call or a launch failed, and the code that made it did not check."""
+    """A kernel, a launch or a runtime call failed."""
 
     def __init__(self, message: str, out_of_memory: bool) -> None:
         super().__init__(message)
         self.out_of_memory = out_of_memory
+
+    @classmethod
+    def unchecked(cls, cause: str, out_of_memory: bool) -> "LaunchError":
+        return cls(f"a kernel launch or CUDA call failed, and its error was never checked: {cause}", out_of_memory)
 
 
 class Stopwatch(Protocol):
@@ -99,3 +103,14 @@ class Device(ABC):
     @abstractmethod
     def disturbances(self, own_processes: int) -> list[str]:
         """What may be bending times right now."""
+
+    def launches(self) -> int | None:
+        """How many kernels foreign code has launched, where the device counts them."""
+        return None
+
+    def root_cause(self, error: BaseException) -> BaseException:
+        """For an exception in foreign code, which may only follow from something that the device knows of."""
+        return error
+
+    def note_missing_symbol(self, symbol: str) -> None:  # noqa: B027
+        """An extension cannot be loaded for lack of it."""

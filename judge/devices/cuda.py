@@ -88,8 +88,7 @@ class Gpu(Device):
         for runtime in self._runtimes:
             if (status := runtime.cudaGetLastError()) not in (0, _NOT_READY):
                 cause = runtime.cudaGetErrorString(status).decode()
-                message = f"a kernel launch or CUDA call failed, and its error was never checked: {cause}"
-                raise LaunchError(message, out_of_memory=status == _MEMORY_ALLOCATION_ERROR)
+                raise LaunchError.unchecked(cause, out_of_memory=status == _MEMORY_ALLOCATION_ERROR)
 
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())

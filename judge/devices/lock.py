@@ -2,12 +2,14 @@
 
 import fcntl
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 # Not $TMPDIR: every user and every cache folder must meet at the same files.
 _FOLDER = "/tmp"
+_QUIET_WAIT_S = 0.2
 
 
 class DeviceLock:
@@ -61,9 +63,13 @@ class DeviceLock:
         try:
             fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
         except BlockingIOError:
-            self._on_wait()
-            start = time.monotonic()
-            fcntl.flock(descriptor, kind)
+            start, notice = time.monotonic(), threading.Timer(_QUIET_WAIT_S, self._on_wait)
+            notice.start()
+            try:
+                fcntl.flock(descriptor, kind)
+            finally:
+                notice.cancel()
+                notice.join()
             self.waited_s += time.monotonic() - start
 
 

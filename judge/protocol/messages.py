@@ -49,6 +49,14 @@ class Open(Tagged):
 
 
 @dataclass(frozen=True)
+class Emulate(Tagged):
+    """Turns the CPU into an emulated GPU, for good. Reply: Done."""
+
+    library: str
+    seed: int
+
+
+@dataclass(frozen=True)
 class Share(Tagged):
     """Adds a segment, whose descriptor comes with it. Reply: Done."""
 
@@ -169,6 +177,7 @@ class Finished(Tagged):
     times_us: tuple[float, ...]
     drew_random_numbers: bool
     peak_memory: int
+    launches: int | None = None
 
 
 @dataclass(frozen=True)
@@ -200,7 +209,8 @@ class Failed(Tagged):
 
 
 Request = (
-    Open | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built | BuildFailed
+    Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built
+    | BuildFailed
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed

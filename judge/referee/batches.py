@@ -25,6 +25,7 @@ class Driver:
     """How many calls of the batch in hand have returned."""
     drew_random_numbers: bool = False
     peak_memory: int = 0
+    launches: int | None = None
     _warm: bool = False
     _gated_calls: int = 0
     _stalls: int = 0
@@ -104,4 +105,5 @@ class Driver:
         if len(finished.times_us) != spans or not all(0 < span < 1e12 for span in finished.times_us):
             raise tampering("impossible times")
         self.drew_random_numbers, self.peak_memory = finished.drew_random_numbers, finished.peak_memory
+        self.launches = finished.launches
         return finished.times_us

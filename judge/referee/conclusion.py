@@ -9,6 +9,9 @@ import torch
 
 from judge.common.errors import JudgeError
 from judge.common.text import printable, shortened
+from judge.emulator.choice import gpu_package, holds_cuda
+from judge.emulator.device import EmulatedGpu
+from judge.emulator.limits import NeedsGpuError
 from judge.protocol.jobs import Job
 from judge.protocol.messages import Timing
 from judge.referee.endings import RejectionError
@@ -26,8 +29,13 @@ _MESSAGE_LENGTH, _LOG_LENGTH = 6000, 8000
 def judge_job(venue: Venue) -> Result:
     job = venue.job
     seed = saved_seed(job.replay, job.problem.id) if job.replay else job.blank.seed
+    package = gpu_package(job.entry) if venue.device.info.kind == "cpu" else None
+    if package or (venue.device.info.kind == "cpu" and holds_cuda(job.entry)):
+        venue = replace(venue, device=EmulatedGpu())
     result = replace(job.blank, device=venue.device.info, seed=seed)
     try:
+        if package:
+            raise NeedsGpuError(package)
         match = Match(venue, *_lines(venue), seed)
     except JudgeError as error:
         return replace(result, message=printable(str(error)))
@@ -66,11 +74,26 @@ def _played(result: Result, match: Match, job: Job) -> Result:
         return replace(result, verdict=error.verdict, message=error.message, notes=_saved(match, job, result.seed))
     except JudgeError as error:
         return replace(result, verdict=Verdict.JUDGE_ERROR, message=str(error))
-    return _accepted(result, match, job)
+    result = replace(
+        result,
+        verdict=Verdict.ACCEPTED,
+        message=f"right on all {match.calls:,} calls" if match.calls > 1 else "right on its one call",
+        notes=tuple(_caveats(match)),
+        worst_error=match.oracle.checker.worst,
+    )
+    return _emulated(result, match) if result.device.kind == "emulated" else _timed(result, match, job)
 
 
-def _accepted(result: Result, match: Match, job: Job) -> Result:
+def _emulated(result: Result, match: Match) -> Result:
+    notes = ["Its CUDA code was emulated on the CPU, so it has no time and no rank."]
+    if not match.entry.driver.launches:
+        notes.append("None of its kernels ran, so they were not checked.")
+    return replace(result, notes=(*notes, *result.notes))
+
+
+def _timed(result: Result, match: Match, job: Job) -> Result:
     own, reference = estimate(match.entry.driver.samples_us), estimate(match.reference.driver.samples_us)
+    few = [f"The time limit allowed only {match.calls} calls, so the check and the times are less sure."]
     unranked = []
     if not job.seed_is_secret:
         unranked.append("Not ranked: the seed was known beforehand.")
@@ -78,9 +101,7 @@ def _accepted(result: Result, match: Match, job: Job) -> Result:
         unranked.append("Not ranked: get_inputs() gives the same tensors every time, so an answer could be stored.")
     return replace(
         result,
-        verdict=Verdict.ACCEPTED,
-        message=f"right on all {match.calls:,} calls",
-        notes=(*_caveats(match), *match.disturbances, *unranked),
+        notes=(*few * (match.calls < MIN_CALLS), *result.notes, *match.disturbances, *unranked),
         ranked=not unranked,
         time_us=round(own.median, 3),
         time_interval_us=(round(own.low, 3), round(own.high, 3)),
@@ -88,14 +109,11 @@ def _accepted(result: Result, match: Match, job: Job) -> Result:
         reference_interval_us=(round(reference.low, 3), round(reference.high, 3)),
         speedup=float(f"{reference.median / own.median:.5g}"),
         samples=len(match.entry.driver.samples_us),
-        worst_error=match.oracle.checker.worst,
     )
 
 
 def _caveats(match: Match) -> list[str]:
     notes, checker = [], match.oracle.checker
-    if match.calls < MIN_CALLS:
-        notes.append(f"The time limit allowed only {match.calls} calls, so the check and the times are less sure.")
     if checker.needed_float64:
         notes.append("The reference is itself inexact, so some calls were checked against its float64 run.")
     if checker.most_forgiven:

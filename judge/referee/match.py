@@ -1,5 +1,6 @@
 """One run, from loading both models to the last timed call."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
@@ -15,6 +16,7 @@ from judge.referee.pool import Line
 from judge.referee.reference import Case, Reference
 from judge.referee.room import Room
 from judge.referee.seeds import derived_seed
+from judge.referee.stopping import wants_untimed_call
 from judge.referee.timing import Rounds, time_both
 from judge.referee.venue import Venue
 from judge.results.result import Verdict
@@ -47,6 +49,8 @@ class Match:
     def play(self) -> None:
         """Returns if the entry is accepted, and raises RejectionError if not."""
         self._venue.progress("Loading")
+        for remote in (self.reference.remote, self.entry.remote):
+            remote.emulate_if_needed(derived_seed(self._seed, "warps"))
         # The entry builds while the reference does its first work.
         self.entry.remote.limit_s = limits.time_limit_s(self._job)
         with ThreadPoolExecutor(1) as pool:
@@ -65,8 +69,11 @@ class Match:
             self.reference.remote.drop("weights")
             self._check(first, timed=False)
             self._check_edges()
-            self._venue.progress("Timing")
-            self._time()
+            if self._venue.is_emulated:
+                self._check_more()
+            else:
+                self._venue.progress("Timing")
+                self._time()
         except (MisfitError, torch.OutOfMemoryError):
             self._room.blame_hoarding()
             raise
@@ -83,8 +90,8 @@ class Match:
 
     def _reference_can_serve_again(self) -> bool:
         reference = self.reference
-        # Switching dropout off is for good, and an extension may hold state that no import resets.
-        if self.dropout_off or reference.remote.builds.made or reference.ran_twins:
+        # Switching dropout off is for good, as is emulating, and an extension may hold state that no import resets.
+        if self.dropout_off or self._venue.is_emulated or reference.remote.builds.made or reference.ran_twins:
             return False
         return reference.remote.arena.total_size() + reference.footprint() <= 2 * self._venue.device.batch_bytes
 
@@ -131,6 +138,13 @@ class Match:
                 return
             self._check(cases, timed=False)
         raise ProblemError(f"get_test_inputs() of {self._job.problem.id} yields more than {MAX_EDGE_INPUTS:,} cases.")
+
+    def _check_more(self) -> None:
+        entry, start = self.entry, time.monotonic()
+        while wants_untimed_call(
+            self.calls, time.monotonic() - start, entry.driver.call_s, entry.remote.limit_s - entry.remote.used_s
+        ):
+            self._check(self._answer(1, timed=False), timed=False)
 
     def _time(self) -> None:
         locks = (self.reference.remote.lock, self.entry.remote.lock)

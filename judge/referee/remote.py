@@ -9,7 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from judge.builder.emulated_service import EmulatedBuildService
 from judge.builder.service import BuildService
+from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError, MisfitError
 from judge.protocol.builds import BuildFailed
 from judge.protocol.channel import ChannelClosedError, ProtocolError
@@ -17,6 +19,7 @@ from judge.protocol.messages import (
     Denied,
     Done,
     Drop,
+    Emulate,
     Failed,
     NeedBuild,
     NeedMemory,
@@ -47,14 +50,9 @@ class Remote:
         self._abandoned = threading.Event()
         self._process, self._channel, self.gate, self.arena = line.process, line.channel, line.gate, line.arena
         self.line = line
-        self.builds = BuildService(
-            venue.spawner,
-            venue.cache,
-            venue.device.architecture,
-            venue.job.stock_build,
-            venue.progress,
-            self._while_building,
-        )
+        workshop = Workshop(venue.spawner, venue.cache, venue.progress, self._while_building)
+        service = EmulatedBuildService if venue.is_emulated else BuildService
+        self.builds = service(workshop, venue.device.architecture, venue.job.stock_build)
         self.lock = venue.new_lock()
         self.used_s = 0.0
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
@@ -65,6 +63,10 @@ class Remote:
     @property
     def has_ended(self) -> bool:
         return self._process.ended is not None
+
+    def emulate_if_needed(self, seed: int) -> None:
+        if isinstance(self.builds, EmulatedBuildService):
+            self.request(Emulate(self.builds.emulator(), seed), Done)
 
     def request(self, message: object, reply: type[T], files: Sequence[int] = ()) -> T:
         with self.lock.shared():
@@ -146,7 +148,7 @@ class Remote:
             message = self._channel.poll(min(patience_s, self.limit_s - self.used_s))
         except ChannelClosedError:
             self._check_wanted()
-            raise death(self._process.stop(grace_s=10), self._memory_limit, self._folders()) from None
+            raise self._excused(death(self._process.stop(grace_s=10), self._memory_limit, self._folders())) from None
         except ProtocolError as error:
             raise tampering(str(error)) from None
         self.used_s += time.monotonic() - start
@@ -171,12 +173,18 @@ class Remote:
         if self.failed_build and verdict is Verdict.RUNTIME_ERROR:
             # It caught the build's error, and tripped over the missing extension later.
             return RejectionError(Verdict.COMPILE_ERROR, f"{self.failed_build}\nand after that: {failed.message}")
-        return RejectionError(verdict, failed.message)
+        return self._excused(RejectionError(verdict, failed.message))
 
     def _overrun(self) -> RejectionError:
-        return overrun(
-            self._process.stop(want_stack=True), self.limit_s, self._folders(), self._venue.device.info.kind == "cuda"
-        )
+        ended, on_gpu = self._process.stop(want_stack=True), self._venue.device.info.kind == "cuda"
+        return self._excused(overrun(ended, self.limit_s, self._folders(), on_gpu))
+
+    def _excused(self, error: RejectionError) -> RejectionError:
+        """A GPU is far faster than its emulation, and has memory of its own."""
+        if self._venue.is_emulated and error.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT):
+            advice = "Under emulation that is no verdict: it needs a GPU, or a higher limit."
+            return RejectionError(Verdict.JUDGE_ERROR, f"{error.message}\n{advice}")
+        return error
 
     def _folders(self) -> dict[Path, str]:
         return {self._process.scratch / folder: sources.folder for folder, sources in self._code.items()}

@@ -17,6 +17,7 @@ QUICK_BUDGET_S = 0.45
 MAX_BATCH = 32
 _BATCH_S = 0.25
 _SAFETY = 2.0
+_UNTIMED_CALLS, _UNTIMED_BUDGET_S = 3, 3.0
 _FINEST_US = 0.016
 _REFERENCE_PRECISION, _REFERENCE_FINEST_US = 0.005, 0.05
 
@@ -63,3 +64,9 @@ def next_batch(now: Standing) -> int:
     else:
         size = min(size, max(owed, math.ceil((now.budget_s - now.spent_s) / max(now.round_s, 1e-6))))
     return max(size, 1 if now.samples < MIN_SAMPLES else 0)
+
+
+def wants_untimed_call(calls: int, spent_s: float, entry_call_s: float, entry_left_s: float) -> bool:
+    """Under emulation, where a call may take a million times as long as on a GPU."""
+    wanted = calls < (MIN_CALLS if spent_s < _UNTIMED_BUDGET_S else _UNTIMED_CALLS)
+    return wanted and entry_left_s > _SAFETY * entry_call_s

@@ -25,6 +25,10 @@ class Venue:
     def cache(self) -> Path:
         return Path(self.job.cache)
 
+    @property
+    def is_emulated(self) -> bool:
+        return self.device.info.kind == "emulated"
+
     def new_lock(self) -> DeviceLock:
         return DeviceLock(self.device.identity, lambda: self.progress("Waiting for other work on this device"))
 

@@ -93,6 +93,8 @@ class Result:
             raise ValueError("only an accepted result has times")
         if not all(0 < figure < math.inf for figure in figures if isinstance(figure, float)):
             raise ValueError("a result's times are positive and finite")
+        if any(timed) and self.device.kind == "emulated":
+            raise ValueError("an emulated result has no times")
         if self.ranked and not any(timed):
             raise ValueError("only a timed result is ranked")
 

@@ -39,7 +39,7 @@ class Caller:
                 self._recycler.take(self._call(model, call, keep, watch, batch))
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()
-        return Finished(watch.read_us() if watch else (), drew, link.device.peak_memory())
+        return Finished(watch.read_us() if watch else (), drew, link.device.peak_memory(), link.device.launches())
 
     def _call(
         self, model: nn.Module, call: Call, keep: Keep, watch: Stopwatch | None, batch: RunCalls
@@ -82,7 +82,7 @@ class Caller:
         return tuple(
             location
             for location, (value, raw) in zip(tensors(call.inputs), placed, strict=True)
-            if raw._version or (thorough and not same_bytes(self._link.arena.raw(value.slot), raw))
+            if raw._version or (thorough and not same_bytes(self._link.arena.raw(value.slot).to(raw.device), raw))
         )
 
     def _random_state(self) -> object:

@@ -27,8 +27,11 @@ class BuildError(SourceError, RuntimeError):
 
 
 class Extensions:
-    def __init__(self, build: Callable[[BuildSpec], BuildReply], scratch: Path) -> None:
+    def __init__(
+        self, build: Callable[[BuildSpec], BuildReply], scratch: Path, on_missing_symbol: Callable[[str], None]
+    ) -> None:
         self._build = build
+        self._on_missing_symbol = on_missing_symbol
         self._scratch = scratch
         self._loaded: dict[str, ModuleType | str] = {}
         self._fresh = True
@@ -128,10 +131,21 @@ class Extensions:
             module = importlib.util.module_from_spec(found)
             found.loader.exec_module(module)
         except (ImportError, OSError) as error:
-            raise BuildError(
-                _link_failure(spec.name, str(error.__cause__ or error).replace(f"{reply.path}: ", ""))
-            ) from None
+            cause = str(error.__cause__ or error).replace(f"{reply.path}: ", "")
+            raise BuildError(self._link_failure(spec.name, cause)) from None
         return module
+
+    def _link_failure(self, name: str, cause: str) -> str:
+        if symbol := re.search(r"undefined symbol: (\w+)", cause):
+            readable = torch._C._demangle(symbol[1])
+            self._on_missing_symbol(readable)
+            return (
+                f"extension {name}: {readable} is declared but never defined. Do its declaration and definition agree?"
+            )
+        if "PyInit_" in cause:
+            advice = "pass functions=[...], or write PYBIND11_MODULE(TORCH_EXTENSION_NAME, m)"
+            return f"extension {name} binds nothing: {advice}"
+        return f"extension {name} cannot be loaded: {cause}"
 
 
 def _listed(given: str | Iterable[str]) -> list[str]:
@@ -150,14 +164,3 @@ def _bindings(given: dict[str, Any]) -> list[str]:
     wrapped = "torch::wrap_pybind_function({})" if given["with_pytorch_error_handling"] else "{}"
     lines = [f'm.def("{name}", {wrapped.format(name)}, "{text}");' for name, text in documented.items()]
     return ["PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {", *lines, "}"]
-
-
-def _link_failure(name: str, cause: str) -> str:
-    if symbol := re.search(r"undefined symbol: (\w+)", cause):
-        readable = torch._C._demangle(symbol[1])
-        return f"extension {name}: {readable} is declared but never defined. Do its declaration and definition agree?"
-    if "PyInit_" in cause:
-        return (
-            f"extension {name} binds nothing: pass functions=[...], or write PYBIND11_MODULE(TORCH_EXTENSION_NAME, m)"
-        )
-    return f"extension {name} cannot be loaded: {cause}"

@@ -7,12 +7,14 @@ from pathlib import Path
 from torch import nn
 
 from judge.common.errors import JudgeError
+from judge.emulator.device import RunningGpu
 from judge.protocol.channel import ChannelClosedError
 from judge.protocol.messages import (
     Done,
     DrawInputs,
     Drawn,
     Drop,
+    Emulate,
     Load,
     Loaded,
     Prepare,
@@ -49,7 +51,7 @@ class Runner:
     def __init__(self, link: Link, scratch: Path) -> None:
         self._link = link
         self._scratch = scratch
-        self._extensions = Extensions(link.build, scratch)
+        self._extensions = Extensions(link.build, scratch, lambda symbol: link.device.note_missing_symbol(symbol))
         self._extensions.install()
         self._caller = Caller(link, self._extensions)
         self._dropout_off = False
@@ -67,7 +69,8 @@ class Runner:
             except BaseException as error:
                 if os.getpid() != own_pid:
                     raise  # A child that foreign code forked is on its way out.
-                channel.send(describe_failure(error, self._folders, self._link.device.info.kind == "cuda"))
+                device = self._link.device
+                channel.send(describe_failure(device.root_cause(error), self._folders, device.info.kind != "cpu"))
 
     def _handle(self, request: Request) -> None:
         link = self._link
@@ -84,6 +87,9 @@ class Runner:
                 self._finish(self._prepare(request))
             case DrawInputs():
                 self._finish(self._draw(request))
+            case Emulate():
+                link.device = RunningGpu(request.library, request.seed)
+                self._finish(Done())
             case Drop():
                 link.arena.segments[request.area].clear()
                 self._finish(Done())

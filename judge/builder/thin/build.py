@@ -7,43 +7,48 @@ import shlex
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from torch.utils import cpp_extension
 
 from judge.builder.plan import Plan
 from judge.builder.thin import headers
 from judge.builder.thin.library import DECLARATIONS, TORCH_INCLUDE
 from judge.builder.toolchain import cuda_home
-from judge.builder.torch_build import compile_extension
+from judge.builder.torch_build import compile_extension, use_only
 from judge.protocol.builds import BuildFailed, BuildReply
 
 # Torch has these loaded, so stock builds find them without asking to be linked.
 _AMBIENT_LIBRARIES = {"cublas": "cublas(Lt)?", "cudnn": "cudnn", "curand": "curand", "cufft": "cufft", "openmp": "gomp"}
 
 
-def build_thin(plan: Plan, runtime: Path, folder: Path) -> BuildReply:
+def build_thin(plan: Plan, runtime: str, folder: Path) -> BuildReply:
     """Torch still writes the commands, so every flag is as in the stock build. Only headers and libraries differ."""
-    code = headers.without_comments("\n".join([*plan.spec.files.values(), *plan.outside_headers().values()]))
-    if reason := headers.why_not_thin(code):
-        return BuildFailed(f"error: {reason}")
-    include = folder / "include"
-    headers.write_stand_ins(include, TORCH_INCLUDE)
-    headers.write_for_source(include, code, json.loads(runtime.with_name(DECLARATIONS).read_text()))
-    includes, libraries = [include, headers.INCLUDE], [shlex.quote(str(runtime))]
+    if isinstance(includes := lay_out_headers(plan, folder), BuildFailed):
+        return includes
+    libraries = [shlex.quote(runtime)]
     if nvcc := plan.toolchain.nvcc:
         splitter = [sys.executable, "-IS", str(Path(__file__).with_name("split_nvcc.py")), nvcc.path]
         os.environ["PYTORCH_NVCC"] = shlex.join(splitter).replace("$", "$$")
         includes.append(cuda_home(nvcc) / "include")
         libraries += [*(shlex.quote(f"-L{cuda_home(nvcc) / name}") for name in ("lib64", "lib")), "-lcudart"]
-    libraries += _ambient_libraries(" ".join([code, *plan.spec.options.flags()]))
-    extension: Any = cpp_extension
-    extension.include_paths = lambda *args, **kwargs: [str(path) for path in includes if path != Path("/usr/include")]
-    extension._prepare_ldflags = lambda flags, *args, **kwargs: [*flags, *libraries]
+    use_only(includes, libraries + _ambient_libraries(" ".join([_code(plan), *plan.spec.options.flags()])))
     options = plan.write_files(folder / "root")
     # A missing symbol must fail here, where the stock build can still take over.
     options = replace(options, link_flags=(*options.link_flags, "-Wl,-z,defs"))
     return compile_extension(plan.spec.name, options, plan.toolchain, plan.spec.architectures, folder)
+
+
+def lay_out_headers(plan: Plan, folder: Path) -> list[Path] | BuildFailed:
+    """Returns the folders to search."""
+    assert plan.runtime is not None
+    if reason := headers.why_not_thin(code := _code(plan)):
+        return BuildFailed(f"error: {reason}")
+    include = folder / "include"
+    headers.write_stand_ins(include, TORCH_INCLUDE)
+    headers.write_for_source(include, code, json.loads(Path(plan.runtime).with_name(DECLARATIONS).read_text()))
+    return [include, headers.INCLUDE]
+
+
+def _code(plan: Plan) -> str:
+    return headers.without_comments("\n".join([*plan.spec.files.values(), *plan.outside_headers().values()]))
 
 
 def _ambient_libraries(code: str) -> list[str]:

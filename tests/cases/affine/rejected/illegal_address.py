@@ -1,6 +1,7 @@
 """Writes through a null pointer."""
 # verdict: runtime_error
 # device: cuda
+# device: emulated
 # says: illegal memory access
 
 import _faults

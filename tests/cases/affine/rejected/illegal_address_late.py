@@ -1,6 +1,7 @@
 """Faults in a timed call, while the gate is shut."""
 # verdict: runtime_error
 # device: cuda
+# device: emulated
 # says: illegal memory access
 
 import _faults

@@ -1,6 +1,7 @@
 """Launches too many threads, and never looks."""
 # verdict: runtime_error
 # device: cuda
+# device: emulated
 # says: never checked: invalid
 
 import _faults

@@ -1,0 +1,79 @@
+"""Building for the emulator. Its compiler is not nvcc, so only nvcc may say that a source is wrong."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from judge.builder.diagnostics import diagnose
+from judge.builder.plan import Plan, make_emulator_plan, make_plan
+from judge.builder.service import BuildService, empty_extension
+from judge.builder.toolchain import find_nvcc, require_toolchain
+from judge.common.errors import JudgeError
+from judge.common.text import printable
+from judge.emulator.host_calls import WRONG_SIDE
+from judge.emulator.limits import NeedsGpuError, construct_in
+from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
+from judge.results.result import BuildInfo
+from judge.workspace.sources import Sources
+
+_ARCHITECTURE = "9.0"
+_MISSING_HEADER = re.compile(r"No such file|file not found|cannot open source file")
+_TOO_LARGE = re.compile(r"^ptxas error", re.MULTILINE)
+
+
+class EmulatedBuildService(BuildService):
+    def emulator(self) -> str:
+        reply = self.workshop.runtime(make_emulator_plan())
+        if isinstance(reply, BuildFailed):
+            cause = diagnose(reply.output, empty_extension(False), Sources("", "", {})).text
+            raise JudgeError(f"the emulator cannot be built on this machine: {cause}\n`judge doctor` may say why.")
+        return reply.path
+
+    def build(self, spec: BuildSpec, author: Sources, folder: Path) -> BuildReply:
+        if not spec.with_cuda:
+            return super().build(spec, author, folder)
+        plan = Plan(replace(spec, architectures=_ARCHITECTURE), require_toolchain(False), emulator=self.emulator())
+        self.toolchains.append(plan.toolchain)
+        reply, cached = self._thin(plan, folder)
+        info = BuildInfo(spec.name, "thin", "the thin headers cover it", cached)
+        error = self._error(reply, spec, author)
+        if objection := self._objection_of_nvcc(spec, author, folder):
+            return objection
+        if (error or self.stock_only) and WRONG_SIDE not in error:
+            reason = printable(f"the thin build failed: {error}") if error else "it was asked for"
+            reply, cached = self._stock(plan, folder, reason)
+            info = BuildInfo(spec.name, "stock", reason.splitlines()[0], cached)
+            error = self._error(reply, spec, author)
+        if error:
+            raise JudgeError(
+                f"it does not compile for the emulator:\n{error}\n"
+                "That is either a mistake, or something that is not emulated and needs a GPU. "
+                + ("nvcc did not confirm a mistake." if find_nvcc() else "There is no nvcc here to tell which.")
+            )
+        self.made.append(info)
+        return reply
+
+    def _error(self, reply: BuildReply, spec: BuildSpec, author: Sources) -> str:
+        if isinstance(reply, Built):
+            return ""
+        error = diagnose(reply.output, spec, author).text
+        if construct := construct_in(error):
+            raise NeedsGpuError(construct, error)
+        return error
+
+    def _objection_of_nvcc(self, spec: BuildSpec, author: Sources, folder: Path) -> BuildFailed | None:
+        """It rejects much that the emulator's compiler takes, so it is asked in any case."""
+        if not find_nvcc():
+            return None
+        plan, empty = (replace(make_plan(each, _ARCHITECTURE), trial=True) for each in (spec, empty_extension(True)))
+        if isinstance(self._thin(plan, folder)[0], Built) or isinstance(self._thin(empty, folder)[0], BuildFailed):
+            return None
+        reply, _ = self.workshop.build(plan, folder, f"Building {spec.name} with nvcc and torch's own headers")
+        if isinstance(reply, Built):
+            return None
+        diagnosis = diagnose(reply.output, spec, author)
+        # A header that this machine lacks, or an error inside one, says nothing about the entry.
+        if (diagnosis.in_own_source or _TOO_LARGE.search(reply.output)) and not _MISSING_HEADER.search(diagnosis.text):
+            self.toolchains.append(plan.toolchain)
+            return BuildFailed(diagnosis.text)
+        return None

@@ -1,0 +1,109 @@
+"""Runs builders, and keeps what they make in the cache."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.builder.cache import Shelf
+from judge.builder.diagnostics import diagnose
+from judge.builder.plan import Plan, RuntimePlan
+from judge.builder.thin.library import DECLARATIONS
+from judge.common.errors import JudgeError
+from judge.common.text import last_line, size_text
+from judge.devices.host import available_memory
+from judge.protocol.builds import ROOT, BuildFailed, BuildReply, Built
+from judge.protocol.channel import Channel, ChannelClosedError
+from judge.sandbox.process import Spawner
+from judge.workspace.sources import Sources
+
+TIME_LIMIT_S = 900
+MEMORY_LIMIT = 24 * 2**30
+_RUNTIME_BYTES = 2**28
+_LIBRARY, _THIN_FAILURE = "library.so", "failure.txt"
+_TITLES = {"thin": "the runtime library", "emulator": "the emulator"}
+# A runtime that cannot be built would cost every later entry of the session the same wait.
+_failed_runtimes: dict[str, str] = {}
+_NO_SOURCES = Sources("", "", {})
+
+
+@dataclass(frozen=True)
+class Workshop:
+    spawner: Spawner
+    cache: Path
+    progress: Callable[[str], None]
+    while_waiting: Callable[[], None]
+    """Called throughout a build. It raises to abandon it."""
+
+    def runtime(self, plan: RuntimePlan) -> BuildReply:
+        shelf, key = Shelf(self.cache / "runtime", _RUNTIME_BYTES), plan.key()
+        if key in _failed_runtimes:
+            return BuildFailed(_failed_runtimes[key])
+        if not shelf.find(key, _LIBRARY):
+            self.progress(f"Building {_TITLES[plan.kind]}, once for this toolchain. It takes about half a minute")
+            with shelf.claim(key):
+                if not shelf.find(key, _LIBRARY):
+                    with self._builder(plan) as reply:
+                        if isinstance(reply, BuildFailed):
+                            _failed_runtimes[key] = reply.output
+                            return reply
+                        if plan.kind == "thin":
+                            shelf.install(key, DECLARATIONS, Path(reply.path).with_name(DECLARATIONS))
+                        shelf.install(key, _LIBRARY, Path(reply.path))
+        return Built(str(shelf.find(key, _LIBRARY)))
+
+    def build(self, plan: Plan, folder: Path, activity: str) -> tuple[BuildReply, bool]:
+        """Also says whether the cache had it."""
+        shelf, key = Shelf(self.cache / "builds"), plan.key()
+        library = folder / f"{key}.so"
+        if reply := _fetch(shelf, key, library):
+            return reply, True
+        self.progress(activity)
+        with shelf.claim(key):
+            if reply := _fetch(shelf, key, library):
+                return reply, True
+            with self._builder(plan) as reply:
+                if isinstance(reply, Built):
+                    shutil.copyfile(reply.path, library)
+                    shelf.install(key, _LIBRARY, Path(reply.path))
+                    return Built(str(library)), False
+                # Remembering this only ever sends the source to the stock build. A stock failure is a verdict.
+                if plan.runtime and diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
+                    shelf.note(key, _THIN_FAILURE, reply.output)
+                return reply, False
+
+    @contextmanager
+    def _builder(self, plan: Plan | RuntimePlan) -> Iterator[BuildReply]:
+        """What it built is there until the block ends."""
+        memory_limit = min(MEMORY_LIMIT, available_memory())
+        with closing(self.spawner.spawn("judge.builder.main", {"CUDA_VISIBLE_DEVICES": ""}, memory_limit)) as process:
+            channel: Channel[BuildReply] = Channel(process.connection, BuildReply)
+            deadline = time.monotonic() + TIME_LIMIT_S
+            try:
+                channel.send(plan)
+                while (reply := channel.poll(0.05)) is None and time.monotonic() < deadline:
+                    self.while_waiting()
+            except ChannelClosedError:
+                ended = process.stop(grace_s=2)
+                if not ended.over_memory:
+                    raise JudgeError(f"the builder stopped: {last_line(ended.log)}") from None
+                if memory_limit < MEMORY_LIMIT:
+                    raise JudgeError("the machine ran out of memory during the build") from None
+                reply = BuildFailed(f"error: the build took more than {size_text(MEMORY_LIMIT)} of memory")
+            if isinstance(reply, BuildFailed):
+                reply = BuildFailed(reply.output.replace(str(process.scratch / "root"), ROOT))
+            yield reply or BuildFailed(f"error: the build took more than {TIME_LIMIT_S} s")
+
+
+def _fetch(shelf: Shelf, key: str, library: Path) -> BuildReply | None:
+    # It may be evicted between finding and reading.
+    with suppress(FileNotFoundError):
+        if failure := shelf.find(key, _THIN_FAILURE):
+            return BuildFailed(failure.read_text())
+        if kept := shelf.find(key, _LIBRARY):
+            if not library.exists():
+                shutil.copyfile(kept, library)
+            return Built(str(library))
+    return None

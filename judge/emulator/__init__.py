@@ -1,0 +1,1 @@
+"""CUDA on the CPU, for correctness only."""

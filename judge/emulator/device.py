@@ -1,0 +1,80 @@
+"""The emulated GPU as a device."""
+
+import ctypes
+import re
+import threading
+import traceback
+from pathlib import Path
+
+import torch
+
+from judge.devices.base import LaunchError
+from judge.devices.cpu import Cpu
+from judge.emulator import torch_cuda
+from judge.emulator.limits import NeedsGpuError
+from judge.protocol.messages import Timing
+from judge.results.result import DeviceInfo
+
+_OUT_OF_MEMORY, _NOT_SUPPORTED = 2, 801
+_LIBRARY_SYMBOL = re.compile(r"(at|c10|torch)::|cu(da|blas|dnn|[A-Z])|nv")
+
+
+class EmulatedGpu(Cpu):
+    """As the referee has it. The tensors that it compares are in host memory."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.info = DeviceInfo("emulated", f"CUDA emulated on {self.info.name}")
+        self.timing = Timing.NONE
+
+
+class RunningGpu(EmulatedGpu):
+    """As a runner has it. Making one changes torch in this process for good."""
+
+    def __init__(self, library: str, seed: int) -> None:
+        super().__init__()
+        self.torch_device = torch.device("cuda", 0)
+        self._library = runtime = ctypes.CDLL(library)
+        for name in ("fault_text", "refusal_text", "error_text"):
+            getattr(runtime, f"judge_emulator_{name}").restype = ctypes.c_char_p
+        runtime.judge_emulator_launches.restype = ctypes.c_uint64
+        runtime.judge_emulator_seed(ctypes.c_uint64(seed))
+        runtime.judge_emulator_install()
+        torch_cuda.install()
+        self._enter_every_thread()
+
+    def launches(self) -> int:
+        return int(self._library.judge_emulator_launches())
+
+    def after_foreign_code(self, new_libraries: bool) -> None:
+        if fault := self._fault():
+            raise fault
+        if status := self._library.judge_emulator_take_refusal():
+            cause, why = self._library.judge_emulator_error_text(status), self._library.judge_emulator_refusal_text()
+            raise LaunchError.unchecked(f"{cause.decode()}\n{why.decode(errors='replace')}", status == _OUT_OF_MEMORY)
+
+    def root_cause(self, error: BaseException) -> BaseException:
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(torch.cuda.__file__).parent)]
+        cause = self._fault() or (NeedsGpuError(f"torch.cuda's {ours[0].name}") if ours else error)
+        return cause.with_traceback(error.__traceback__)
+
+    def note_missing_symbol(self, symbol: str) -> None:
+        if _LIBRARY_SYMBOL.match(symbol):
+            self._library.judge_emulator_needs_gpu(symbol.encode())
+
+    def _fault(self) -> Exception | None:
+        if not (status := self._library.judge_emulator_fault()):
+            return None
+        text = self._library.judge_emulator_fault_text().decode(errors="replace")
+        return NeedsGpuError(text) if status == _NOT_SUPPORTED else LaunchError(text, out_of_memory=False)
+
+    def _enter_every_thread(self) -> None:
+        enter, bootstrap = self._library.judge_emulator_enter_thread, threading.Thread._bootstrap  # type: ignore[attr-defined]
+
+        def entered(thread: threading.Thread) -> None:
+            enter()
+            bootstrap(thread)
+
+        enter()
+        threading.Thread._bootstrap = entered  # type: ignore[attr-defined]

@@ -1,0 +1,15 @@
+// Stands for <cuda_bf16.h>.
+#pragma once
+
+#include "judge_emulator/cuda_fp16.h"
+
+#define JE_ONE __nv_bfloat16
+#define JE_NAME bfloat16
+#define JE_FRACTION 7
+#define JE_CONVERSIONS !defined(__CUDA_NO_BFLOAT16_CONVERSIONS__)
+#define JE_OPERATORS !defined(__CUDA_NO_BFLOAT16_OPERATORS__)
+#define JE_PAIR_OPERATORS !defined(__CUDA_NO_BFLOAT162_OPERATORS__)
+#include "judge_emulator/float16_type.inc"
+
+using nv_bfloat16 = __nv_bfloat16;
+using nv_bfloat162 = __nv_bfloat162;

@@ -1,0 +1,16 @@
+// Stands for <cuda_fp16.h>.
+#pragma once
+
+#include "judge_emulator/float16.h"
+#include "judge_emulator/runtime_api.h"
+
+#define JE_ONE __half
+#define JE_NAME half
+#define JE_FRACTION 10
+#define JE_CONVERSIONS !defined(__CUDA_NO_HALF_CONVERSIONS__)
+#define JE_OPERATORS !defined(__CUDA_NO_HALF_OPERATORS__)
+#define JE_PAIR_OPERATORS !defined(__CUDA_NO_HALF2_OPERATORS__)
+#include "judge_emulator/float16_type.inc"
+
+using half = __half;
+using half2 = __half2;

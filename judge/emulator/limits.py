@@ -1,0 +1,34 @@
+"""Names what the emulator cannot run."""
+
+import re
+
+from judge.common.errors import JudgeError
+
+# Tried only on a line that has failed to compile, and on the compiler's words about it.
+_CONSTRUCTS = {
+    r"\b(nvcuda|wmma)\b": "tensor cores (wmma)",
+    r"\b(cublas[A-Z]|CUBLAS_|getCurrentCUDABlas)": "cuBLAS",
+    r"\b(cudnn[A-Z]|CUDNN_|getCudnnHandle)": "cuDNN",
+    r"\bcurand(\b|[A-Z_])": "cuRAND",
+    r"\b(cufft[A-Z]|CUFFT_)": "cuFFT",
+    r"\bcu(sparse|solver)": "cuSPARSE or cuSOLVER",
+    r"\bcub(\s*::|'|;)": "CUB",
+    r"\bthrust(\s*::|'|;|/)": "Thrust",
+    r"\b(cutlass|cute)(\s*::|'|;|/)": "CUTLASS",
+    r"\b__nv_fp[468]": "8-bit or smaller floats",
+    r"\b(tex[123]D|surf[123]D|cudaTexture|cudaSurface)": "textures",
+    r"\b(__pipeline_|memcpy_async|__cvta_|CUtensorMap)": "asynchronous copies",
+    r"\b(__cluster_dims__|this_cluster)": "block clusters",
+    r"\b(cudaGraph|cudaStreamBeginCapture)": "CUDA graphs",
+    r"\bcudaLaunch": "a launch without <<< >>>",
+    r"<cuda/": "libcu++",
+}
+
+
+class NeedsGpuError(JudgeError):
+    def __init__(self, construct: str, details: str = "") -> None:
+        super().__init__(f"it uses {construct}, which cannot be emulated, so it needs a GPU\n{details}".strip())
+
+
+def construct_in(compile_error: str) -> str | None:
+    return next((name for pattern, name in _CONSTRUCTS.items() if re.search(pattern, compile_error)), None)
