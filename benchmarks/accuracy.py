@@ -30,7 +30,7 @@ def main(entries: Sequence[Pair], runs: int) -> None:
         stock: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
         quick: dict[Pair, list[judge.Result]] = {pair: [] for pair in entries}
         for run in range(runs):
-            # Each run of an entry has a referee and runners that no other run of it has, and is timed as by `judge run`.
+            # Each run of an entry has processes that no other run of it has, and is timed as by `judge run`.
             with SingleRun("cuda") as session:
                 for pair, found in results.items():
                     found.append(accepted(session.evaluate(*pair, record=False)))

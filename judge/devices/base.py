@@ -51,8 +51,8 @@ class Device(ABC):
     """How many values to compare at a time."""
     batch_bytes: int
     """How much one batch's inputs and outputs may take."""
-    rotation_bytes: int
-    """How much memory a call's tensors move about in, from call to call."""
+    scatter_bytes: int
+    """How far a call's tensors move about, from call to call."""
     spare_runners: int
     """How many are worth starting ahead of need."""
     precision: float

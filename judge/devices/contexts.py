@@ -11,7 +11,7 @@ from judge.devices import driver
 from judge.devices.gate import Gate
 
 ENOUGH_TO_COMPARE = 6
-_MAX_REJECTED = 6
+_MAX_REJECTED = 10
 _MARGIN = 1.05
 _LAUNCHES, _REPEATS = 8, 15
 

@@ -29,7 +29,7 @@ class Cpu(Device):
         self.runner_environment = {"CUDA_VISIBLE_DEVICES": ""}
         self.chunk = 2**18
         self.batch_bytes = 2**27
-        self.rotation_bytes = 0
+        self.scatter_bytes = 0
         self.spare_runners = 1
         self.precision = 0.02
         self._libc = ctypes.CDLL(None)

@@ -1,6 +1,7 @@
 """The memory that one runner shares with the referee, as tensors."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import torch
 
@@ -62,17 +63,19 @@ class Arena:
     def tensor(self, value: TensorValue) -> torch.Tensor:
         return as_tensor(self.raw(value.slot), value)
 
-    def copy_out(self, value: Value, copies: list[tuple[TensorValue, torch.Tensor]], device: torch.device) -> object:
+    def copy_out(
+        self, value: Value, copies: list[tuple[TensorValue, torch.Tensor]], copy: Callable[[torch.Tensor], torch.Tensor]
+    ) -> object:
         """Rebuilds `value` in private memory. Each tensor's bytes are appended to `copies`."""
         match value:
             case TensorValue():
-                raw = self.raw(value.slot).to(device, copy=True)
+                raw = copy(self.raw(value.slot))
                 copies.append((value, raw))
                 return as_tensor(raw, value)
             case Constant():
                 return value.value
             case Container():
-                items = {key: self.copy_out(item, copies, device) for key, item in value.items}
+                items = {key: self.copy_out(item, copies, copy) for key, item in value.items}
                 return {"dict": items, "list": list(items.values()), "tuple": tuple(items.values())}[value.kind]
             case Foreign():
                 raise ProtocolError(f"{value.description} where a tensor or a number belongs")

@@ -13,8 +13,7 @@ FORMAT = 1
 
 
 def save_failure(path: Path, problem: str, seed: int, case: Case, arena: Arena) -> None:
-    host = torch.device("cpu")
-    inputs = arena.copy_out(case.inputs, [], host)
+    inputs = arena.copy_out(case.inputs, [], lambda raw: raw.to("cpu", copy=True))
     with atomic_file(path) as file:
         torch.save({"format": FORMAT, "problem": problem, "seed": seed, "call": case.index + 1, "inputs": inputs}, file)
 

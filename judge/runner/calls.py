@@ -14,7 +14,7 @@ from judge.protocol.values import Location, TensorValue, tensors
 from judge.runner.extensions import Extensions
 from judge.runner.link import Link
 from judge.runner.packing import Keep, Packer, describe, into_slots_of
-from judge.runner.recycling import Recycler
+from judge.runner.placement import Placement
 
 Placed = list[tuple[TensorValue, torch.Tensor]]
 
@@ -23,7 +23,6 @@ class Caller:
     def __init__(self, link: Link, extensions: Extensions) -> None:
         self._link = link
         self._extensions = extensions
-        self._recycler = Recycler(link.device.rotation_bytes)
 
     def run(self, model: nn.Module, batch: RunCalls) -> Finished:
         link = self._link
@@ -35,27 +34,26 @@ class Caller:
         packer = Packer(link, "outputs")
         for call in batch.calls:
             keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
+            placement = Placement(link.device.torch_device, link.device.scatter_bytes)
             with torch.no_grad():
-                self._recycler.take(self._call(model, call, keep, watch, batch))
+                self._call(model, call, keep, placement, watch, batch)
+            placement.release()
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()
         return Finished(watch.read_us() if watch else (), drew, link.device.peak_memory(), link.device.launches())
 
     def _call(
-        self, model: nn.Module, call: Call, keep: Keep, watch: Stopwatch | None, batch: RunCalls
-    ) -> list[torch.UntypedStorage]:
-        """Returns the memory of the call's inputs and outputs, with no tensor of ours left on it."""
+        self, model: nn.Module, call: Call, keep: Keep, placement: Placement, watch: Stopwatch | None, batch: RunCalls
+    ) -> None:
         link, device = self._link, self._link.device
-        storages = []
 
         def collect(location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
-            storages.append(tensor.untyped_storage())
-            return keep(location, tensor, value)
+            return keep(location, placement.adopt(tensor), value)
 
         if watch:
             watch.hold()
         placed: Placed = []
-        arguments: Any = link.arena.copy_out(call.inputs, placed, device.torch_device)
+        arguments: Any = link.arena.copy_out(call.inputs, placed, placement.copy)
         if watch:
             device.flush_cache()
             watch.start()
@@ -76,7 +74,6 @@ class Caller:
             link.channel.send(Called(described))
             for value, raw in placed:
                 link.arena.raw(value.slot).copy_(raw)
-        return storages + [raw.untyped_storage() for _, raw in placed]
 
     def _changed_inputs(self, call: Call, placed: Placed, thorough: bool) -> tuple[Location, ...]:
         return tuple(

@@ -27,7 +27,9 @@ class Twin:
             self._call(self._drawer.draw(draw))
         if request.draw.source == "edge":
             self._drawer.draw(request.draw)  # Keeps this copy's generator in step.
-        output = self._call(link.arena.copy_out(request.inputs, [], link.device.torch_device))
+        output = self._call(
+            link.arena.copy_out(request.inputs, [], lambda raw: raw.to(link.device.torch_device, copy=True))
+        )
         described = describe(output, Packer(link, "truth" if self._float64 else "twin").dense)
         link.device.synchronize()
         return Called(described)
