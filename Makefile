@@ -3,12 +3,14 @@ BIN := .venv/bin
 
 .PHONY: demo test lint
 
-# The CUDA entry where it can be judged, else one in PyTorch.
+# The CUDA entry on the GPU, else emulated. Without a compiler, an entry in PyTorch.
 demo: .venv/installed
-	@if $(BIN)/judge doctor --json | grep -q '"cuda"'; then entry=foo.py; else entry=foo_torch.py; \
-	  echo "CUDA entries cannot be judged here (judge doctor says why), so this one is in PyTorch."; fi; \
-	  echo "judge run S1/37 submissions/$$entry"; $(BIN)/judge run S1/37 submissions/$$entry
-	$(BIN)/judge board
+	@case $$($(BIN)/judge doctor --json) in \
+	  *'"cuda"'*) entry=foo.py;; \
+	  *'"emulated"'*) entry='foo.py --device cpu';; \
+	  *) entry=foo_torch.py; echo "CUDA entries cannot be judged here (judge doctor says why).";; \
+	esac; echo "judge run S1/37 submissions/$$entry"; $(BIN)/judge run S1/37 submissions/$$entry
+	$(BIN)/judge board --all
 
 test: .venv/installed-test
 	$(BIN)/python -m pytest -n auto --dist loadgroup --maxprocesses 8 $(ARGS)

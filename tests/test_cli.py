@@ -99,6 +99,7 @@ def test_doctor_says_what_is_missing_and_how_to_get_it():
     assert [checks[name]["ok"] for name in ("torch", "ninja", "compiler", "GPU")] == [True, True, False, False]
     assert "apt install g++" in checks["compiler"]["advice"]
     assert checkup["can_judge"] == ["pytorch"]
+    assert "PyTorch, C++, CUDA by emulation" in cli("doctor", CUDA_VISIBLE_DEVICES="").stdout
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,26 @@ def test_cuda_entries_are_accepted(gpu, problem, entry):
     assert result.toolchain.nvcc
 
 
+@pytest.mark.parametrize(("problem", "entry"), CUDA_ENTRIES, ids=[problem for problem, _ in CUDA_ENTRIES])
+def test_cuda_entries_are_accepted_without_a_gpu(cpu, problem, entry):
+    result = cpu.evaluate(problem, entry)
+    assert (result.verdict, result.device.kind, len(result.notes)) == ("accepted", "emulated", 1), result
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "verdict"),
+    [
+        ("x2[pair * length + i]", "x2[pair * length + i + 1]", "runtime_error"),
+        ("i < length;", "i < length - 4 * THREADS;", "wrong_answer"),
+        ("__syncthreads();", "", "wrong_answer"),
+    ],
+    ids=["index", "tail", "barrier"],
+)
+def test_a_bug_is_found_without_a_gpu(cpu, right, wrong, verdict):
+    Path("entry.py").write_text((ROOT / "submissions/foo.py").read_text().replace(right, wrong))
+    assert cpu.evaluate("S1/37", "entry.py", seed=0).verdict == verdict
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_pytorch_entry_is_accepted(sessions, device):
     assert sessions[device].evaluate("S1/37", ROOT / "submissions/foo_torch.py").accepted

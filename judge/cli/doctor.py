@@ -25,6 +25,6 @@ def doctor(as_json: bool) -> None:
         out.print(Text.assemble(mark, f" {check.name:<15} {check.found}"), soft_wrap=True)
         if check.advice:
             out.print(f"  {'':<15} {check.advice}", soft_wrap=True)
-    kinds = {"pytorch": "PyTorch", "cpp": "C++", "cuda": "CUDA"}
+    kinds = {"pytorch": "PyTorch", "cpp": "C++", "cuda": "CUDA", "emulated": "CUDA by emulation (checked, not timed)"}
     able = [kinds[kind] for kind in checkup.can_judge]
     out.print(f"\nEntries that can be judged here: {', '.join(able) or 'none'}.")

@@ -81,14 +81,7 @@ def _played(result: Result, match: Match, job: Job) -> Result:
         notes=tuple(_caveats(match)),
         worst_error=match.oracle.checker.worst,
     )
-    return _emulated(result, match) if result.device.kind == "emulated" else _timed(result, match, job)
-
-
-def _emulated(result: Result, match: Match) -> Result:
-    notes = ["Its CUDA code was emulated on the CPU, so it has no time and no rank."]
-    if not match.entry.driver.launches:
-        notes.append("None of its kernels ran, so they were not checked.")
-    return replace(result, notes=(*notes, *result.notes))
+    return result if result.device.kind == "emulated" else _timed(result, match, job)
 
 
 def _timed(result: Result, match: Match, job: Job) -> Result:
@@ -127,7 +120,7 @@ def _caveats(match: Match) -> list[str]:
 
 
 def _how_it_was_judged(match: Match, result: Result) -> list[str]:
-    notes = []
+    notes = _about_emulation(match, result.verdict) if result.device.kind == "emulated" else []
     if match.dropout_off:
         notes.append("The reference draws random numbers, so both models were judged with dropout off.")
     if result.verdict is Verdict.WRONG_ANSWER and not match.weights_copied:
@@ -136,6 +129,18 @@ def _how_it_was_judged(match: Match, result: Result) -> list[str]:
             "Use the reference's names, or create the parameters in its order."
         )
     return notes
+
+
+def _about_emulation(match: Match, verdict: Verdict) -> list[str]:
+    if verdict is Verdict.ACCEPTED:
+        idle = ["None of its kernels ran, so they were not checked."] * (not match.entry.driver.launches)
+        return ["Its CUDA code was emulated on the CPU, so it has no time and no rank.", *idle]
+    if verdict is Verdict.WRONG_ANSWER:
+        return [
+            "Its CUDA code was emulated on the CPU. There, fresh memory holds NaN and threads take turns, even in one "
+            "warp, so an unset value or a missing barrier fails although a GPU may let it pass."
+        ]
+    return []
 
 
 def _saved(match: Match, job: Job, seed: int) -> tuple[str, ...]:

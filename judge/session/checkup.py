@@ -24,7 +24,7 @@ class Check:
 class Checkup:
     checks: tuple[Check, ...]
     can_judge: tuple[str, ...]
-    """Some of pytorch, cpp and cuda."""
+    """Some of pytorch, cpp, cuda and emulated."""
 
 
 def examine() -> Checkup:
@@ -44,6 +44,7 @@ def examine() -> Checkup:
         "pytorch": [system, torch],
         "cpp": [system, torch, *building],
         "cuda": [system, torch, *building, gpu, nvcc],
+        "emulated": [system, torch, *building],
     }
     able = tuple(kind for kind, checks in needs.items() if all(check.ok for check in checks))
     return Checkup((system, torch, gpu, nvcc, *building), able)
@@ -64,7 +65,7 @@ def _torch_and_gpu() -> tuple[Check, Check, str | None]:
     if reason := why_no_gpu():
         advice = "Install a CUDA build of torch that the driver supports (see `nvidia-smi`), and unhide the GPU."
         if not nvml.gpu_names():
-            advice = "CUDA entries need an NVIDIA GPU and its driver. In a container, pass `--gpus all`."
+            advice = "Timing a CUDA entry needs an NVIDIA GPU and its driver. In a container, pass `--gpus all`."
         return found, Check("GPU", False, reason, advice), torch.version.cuda
     names = [f"cuda:{index} {torch.cuda.get_device_name(index)}" for index in range(torch.cuda.device_count())]
     return found, Check("GPU", True, ", ".join(names)), torch.version.cuda

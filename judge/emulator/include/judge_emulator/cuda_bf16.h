@@ -6,9 +6,15 @@
 #define JE_ONE __nv_bfloat16
 #define JE_NAME bfloat16
 #define JE_FRACTION 7
-#define JE_CONVERSIONS !defined(__CUDA_NO_BFLOAT16_CONVERSIONS__)
-#define JE_OPERATORS !defined(__CUDA_NO_BFLOAT16_OPERATORS__)
-#define JE_PAIR_OPERATORS !defined(__CUDA_NO_BFLOAT162_OPERATORS__)
+#ifndef __CUDA_NO_BFLOAT16_CONVERSIONS__
+#define JE_CONVERSIONS
+#endif
+#ifndef __CUDA_NO_BFLOAT16_OPERATORS__
+#define JE_OPERATORS
+#endif
+#ifndef __CUDA_NO_BFLOAT162_OPERATORS__
+#define JE_PAIR_OPERATORS
+#endif
 #include "judge_emulator/float16_type.inc"
 
 using nv_bfloat16 = __nv_bfloat16;

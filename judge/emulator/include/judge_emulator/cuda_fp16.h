@@ -7,9 +7,15 @@
 #define JE_ONE __half
 #define JE_NAME half
 #define JE_FRACTION 10
-#define JE_CONVERSIONS !defined(__CUDA_NO_HALF_CONVERSIONS__)
-#define JE_OPERATORS !defined(__CUDA_NO_HALF_OPERATORS__)
-#define JE_PAIR_OPERATORS !defined(__CUDA_NO_HALF2_OPERATORS__)
+#ifndef __CUDA_NO_HALF_CONVERSIONS__
+#define JE_CONVERSIONS
+#endif
+#ifndef __CUDA_NO_HALF_OPERATORS__
+#define JE_OPERATORS
+#endif
+#ifndef __CUDA_NO_HALF2_OPERATORS__
+#define JE_PAIR_OPERATORS
+#endif
 #include "judge_emulator/float16_type.inc"
 
 using half = __half;

@@ -15,7 +15,7 @@ struct JE_ONE {
   JE_ONE() = default;
   constexpr JE_ONE(JE_JOIN(JE_ONE, _raw, ) raw) : judge_bits(raw.x) {}
   operator JE_JOIN(JE_ONE, _raw, )() const { return {judge_bits}; }
-#if JE_CONVERSIONS
+#ifdef JE_CONVERSIONS
 #define JE_EACH(T)                                              \
   JE_ONE(T value) : judge_bits(JE_FORMAT::nearest(value)) {}       \
   JE_ONE& operator=(T value) { return *this = JE_ONE(value); }
@@ -112,13 +112,13 @@ inline int __hisinf(JE_ONE a) { return (JE_FLOAT(a) == INFINITY) - (JE_FLOAT(a) 
   inline T operator op(const T& a, const T& b) { return function(a, b); }      \
   inline T& operator op##=(T& a, const T& b) { return a = function(a, b); }
 #define JE_COMPARISON(T, op, function) inline bool operator op(const T& a, const T& b) { return function(a, b); }
-#if JE_OPERATORS
+#ifdef JE_OPERATORS
 JE_ARITHMETIC(JE_ONE, +, __hadd) JE_ARITHMETIC(JE_ONE, -, __hsub) JE_ARITHMETIC(JE_ONE, *, __hmul) JE_ARITHMETIC(JE_ONE, /, __hdiv)
 JE_COMPARISON(JE_ONE, ==, __heq) JE_COMPARISON(JE_ONE, !=, __hneu) JE_COMPARISON(JE_ONE, <, __hlt) JE_COMPARISON(JE_ONE, <=, __hle)
 JE_COMPARISON(JE_ONE, >, __hgt) JE_COMPARISON(JE_ONE, >=, __hge)
 inline JE_ONE operator-(const JE_ONE& a) { return __hneg(a); }
 #endif
-#if JE_PAIR_OPERATORS
+#ifdef JE_PAIR_OPERATORS
 JE_ARITHMETIC(JE_TWO, +, __hadd2) JE_ARITHMETIC(JE_TWO, -, __hsub2) JE_ARITHMETIC(JE_TWO, *, __hmul2) JE_ARITHMETIC(JE_TWO, /, __h2div)
 JE_COMPARISON(JE_TWO, ==, __hbeq2) JE_COMPARISON(JE_TWO, !=, __hbneu2)
 inline JE_TWO operator-(const JE_TWO& a) { return __hneg2(a); }

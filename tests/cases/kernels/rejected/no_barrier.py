@@ -2,6 +2,7 @@
 # verdict: wrong_answer
 # device: emulated
 # says: output 0
+# says: a missing barrier fails
 
 from _spoilt import Spoilt
 
