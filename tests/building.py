@@ -11,7 +11,7 @@ from judge.workspace.sources import Sources
 class Builds:
     def __init__(self, scratch):
         self.scratch = scratch
-        self._server = ForkServer(["judge.builder.main"], cache_folder())
+        self._server = ForkServer(["judge.builder.main"], cache_folder(), confining=False)
 
     def service(self, stock=False, architecture=None, progress=lambda text: None):
         return BuildService(Workshop(self._server.spawner, cache_folder(), progress, lambda: None), architecture, stock)

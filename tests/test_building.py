@@ -1,5 +1,6 @@
 """Which build an entry gets, and the cache."""
 
+import io
 import os
 import re
 import signal
@@ -110,10 +111,9 @@ def test_a_build_killed_halfway_does_no_harm(cpu):
 
 def test_the_least_recently_used_builds_are_evicted(tmp_path):
     shelf = Shelf(tmp_path / "shelf", max_bytes=350_000)
-    Path("made").write_bytes(bytes(100_000))
     for key in "abcd":
         with shelf.claim(key):
-            shelf.install(key, "library", Path("made"))
+            shelf.install(key, "library", io.BytesIO(bytes(100_000)))
         time.sleep(0.02)  # File times have a coarse tick.
         shelf.find("a", "library")
     assert [key for key in "abcd" if shelf.find(key, "library")] == ["a", "c", "d"]

@@ -17,14 +17,16 @@ import os, pathlib, time
 if not os.fork():
     os.setsid()
     if not os.fork():
-        pathlib.Path({marker!r}).touch()
+        pathlib.Path("detached").touch()
         time.sleep(60)
     os._exit(0)
+while not os.path.exists("detached"):
+    time.sleep(0.01)
 """
 
 
 def marked_processes(mark):
-    """The processes that this test started, known by a variable in their environment."""
+    """The processes that this test started, known by a variable that passes into the sandbox."""
     found = []
     for path in Path("/proc").glob("[0-9]*/environ"):
         try:
@@ -40,26 +42,26 @@ def run(tmp_path):
     mark = uuid.uuid4().hex
     (tmp_path / "scratch").mkdir()
 
-    def start(forward):
-        entry = write_entry("entry.py", forward, DETACHING.format(marker=str(tmp_path / "detached")))
-        return start_cli("run", AFFINE, entry, "--device", "cpu", TEST_MARK=mark, TMPDIR=str(tmp_path / "scratch"))
+    def start(forward, *options):
+        entry = write_entry("entry.py", forward, DETACHING)
+        return start_cli("run", AFFINE, entry, "--device", "cpu", *options, TZ=mark, TMPDIR=str(tmp_path / "scratch"))
 
     return start, lambda: marked_processes(mark) + os.listdir("scratch")
 
 
-def test_a_finished_run_takes_its_detached_children_with_it(run):
+@pytest.mark.parametrize("options", [[], ["--no-sandbox"]])
+def test_a_finished_run_takes_its_detached_children_with_it(run, options):
     start, leftovers = run
-    process = start("return 2 * x + 1")
+    process = start("return 2 * x + 1", *options)
     process.communicate()
     assert (process.returncode, leftovers()) == (0, [])
-    assert Path("detached").exists()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_an_interrupted_run(run, cpu, number):
     start, leftovers = run
     process = start("time.sleep(50)")
-    wait_until(Path("detached").exists)
+    wait_until(lambda: any(os.path.exists(f"scratch/{name}/entry/detached") for name in os.listdir("scratch")))
     assert len(leftovers()) > 5
     os.killpg(process.pid, number)
     assert "Traceback" not in process.communicate()[1]
@@ -72,7 +74,7 @@ def test_an_interrupted_run(run, cpu, number):
 
 
 def test_a_session_outlives_its_processes(monkeypatch):
-    monkeypatch.setenv("TEST_MARK", mark := uuid.uuid4().hex)
+    monkeypatch.setenv("TZ", mark := uuid.uuid4().hex)
     with judge.Session("cpu") as session:
         assert session.evaluate(AFFINE, PLAIN).accepted
         for pid in marked_processes(mark):

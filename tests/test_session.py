@@ -14,6 +14,7 @@ from support import AFFINE, CASES, DEVICES, PLAIN, ROOT, write_entry
 import judge
 from judge.devices.host import available_memory
 from judge.referee import limits
+from judge.sandbox.confinement import isolation
 from judge.workspace.settings import Limits, Settings
 
 RARELY_WRONG = "out = 2 * x + 1\nreturn out + (x[0, 0] > 0.5) * x"
@@ -25,7 +26,7 @@ def test_evaluate_records_a_full_result():
     assert json.loads(stored.read_text()) == result.to_dict()
     assert isinstance(result, judge.Result)
     assert (result.problem, result.author, result.mode, result.ranked) == ("affine", "judge", "eval", True)
-    assert (result.toolchain.torch, result.isolation) == (torch.__version__, "process")
+    assert (result.toolchain.torch, result.isolation) == (torch.__version__, isolation())
     assert Path("leaderboard/local/entries", result.entry_hash, "plain.py").read_text() == PLAIN.read_text()
     assert result.id in Path("leaderboard/leaderboard.csv").read_text()
 

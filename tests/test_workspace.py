@@ -52,6 +52,30 @@ def test_an_entry_cannot_name_files_outside_its_folder():
     assert list(read_entry("entry/main.py").files) == ["main.py"]
 
 
+def test_an_entry_cannot_collect_what_is_private_or_another_entry():
+    named = {".ssh/key": "", "leaderboard/results/a.json": "", "rival.py": "class ModelNew: pass", "data.py": ""}
+    write({f"home/{name}": text for name, text in named.items()} | {"outside": ""})
+    Path("home/link").symlink_to("../outside")
+    Path("home/main.py").write_text(repr([*named, "link"]))
+    assert list(read_entry("home/main.py").files) == ["main.py", "data.py"]
+
+
+@pytest.mark.parametrize(
+    ("files", "error"),
+    [
+        ({"main.py": "x = 1\n" * 400_000}, r"main\.py is larger than 2 MiB"),
+        ({"main.py": "import h", "h.py": "x = 1\n" * 400_000}, r"h\.py is larger than 2 MiB"),
+        ({"main.py": "'src'"} | {f"src/{number}.h": "" for number in range(1000)}, "more than 1,000 files"),
+        ({"main.py": "'data'", "data": bytes(2**26)}, "larger than 64 MiB"),
+    ],
+    ids=["main", "helper", "count", "total"],
+)
+def test_too_large_an_entry_is_refused(files, error):
+    write(files)
+    with pytest.raises(UsageError, match=error):
+        read_entry("main.py")
+
+
 def test_the_hash_follows_content_and_not_name_or_encoding():
     write({"a.py": "import h\n" + TEXT, "b.py": ("import h\n" + TEXT).replace("\n", "\r\n").encode("gbk"), "h.py": ""})
     before = read_entry("a.py").digest()
@@ -149,6 +173,9 @@ def test_settings_of_format_1_open():
         ("title: [a]", ":1: title must be a single value"),
         ("format: 2\nnew_key: 1", ":1: this judge reads format 1. Upgrade"),
         ("title: " + "[" * 5000, " is nested too deeply"),
+        ("title: [&a x" + ", *a" * 5000 + "]", " has more than 2,000"),
+        ("title: " + "x" * 2**18, " is larger than 256 KiB"),
+        ("title: &a [*a, *a]", ":1: title must be a single value"),
         ("title: \0", ": not valid YAML"),
     ],
     ids=lambda value: value[:20],

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from judge.common.errors import JudgeError
 from judge.common.files import atomic_file, locked, write_atomically
@@ -50,10 +51,9 @@ class Shelf:
             finally:
                 self._evict(spared=key)
 
-    def install(self, key: str, name: str, made: Path) -> Path:
-        with made.open("rb") as source, atomic_file(self._folder / key / name) as kept:
-            shutil.copyfileobj(source, kept)
-        return self._folder / key / name
+    def install(self, key: str, name: str, made: BinaryIO) -> None:
+        with atomic_file(self._folder / key / name) as kept:
+            shutil.copyfileobj(made, kept)
 
     def note(self, key: str, name: str, text: str) -> None:
         write_atomically(self._folder / key / name, text.encode(errors="replace"))

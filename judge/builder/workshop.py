@@ -1,6 +1,5 @@
 """Runs builders, and keeps what they make in the cache."""
 
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -15,8 +14,10 @@ from judge.common.errors import JudgeError
 from judge.common.text import last_line, size_text
 from judge.devices.host import available_memory
 from judge.protocol.builds import ROOT, BuildFailed, BuildReply, Built
-from judge.protocol.channel import Channel, ChannelClosedError
+from judge.protocol.channel import Channel, ChannelClosedError, ProtocolError
+from judge.sandbox.messages import Ended
 from judge.sandbox.process import Spawner
+from judge.sandbox.scratch import open_within, put
 from judge.workspace.sources import Sources
 
 TIME_LIMIT_S = 900
@@ -45,13 +46,13 @@ class Workshop:
             self.progress(f"Building {_TITLES[plan.kind]}, once for this toolchain. It takes about half a minute")
             with shelf.claim(key):
                 if not shelf.find(key, _LIBRARY):
-                    with self._builder(plan) as reply:
+                    with self._builder(plan) as (reply, scratch):
                         if isinstance(reply, BuildFailed):
                             _failed_runtimes[key] = reply.output
                             return reply
                         if plan.kind == "thin":
-                            shelf.install(key, DECLARATIONS, Path(reply.path).with_name(DECLARATIONS))
-                        shelf.install(key, _LIBRARY, Path(reply.path))
+                            _install(shelf, key, DECLARATIONS, scratch, Path(reply.path).with_name(DECLARATIONS))
+                        _install(shelf, key, _LIBRARY, scratch, Path(reply.path))
         return Built(str(shelf.find(key, _LIBRARY)))
 
     def build(self, plan: Plan, folder: Path, activity: str) -> tuple[BuildReply, bool]:
@@ -64,10 +65,16 @@ class Workshop:
         with shelf.claim(key):
             if reply := _fetch(shelf, key, library):
                 return reply, True
-            with self._builder(plan) as reply:
+            with self._builder(plan) as (reply, scratch):
                 if isinstance(reply, Built):
-                    shutil.copyfile(reply.path, library)
-                    shelf.install(key, _LIBRARY, Path(reply.path))
+                    try:
+                        made = open_within(scratch, reply.path)
+                    except (OSError, ValueError):
+                        return BuildFailed("error: the build left no library in its folder"), False
+                    with made:
+                        put(made, library)
+                        made.seek(0)
+                        shelf.install(key, _LIBRARY, made)
                     return Built(str(library)), False
                 # Remembering this only ever sends the source to the stock build. A stock failure is a verdict.
                 if plan.runtime and diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
@@ -75,8 +82,8 @@ class Workshop:
                 return reply, False
 
     @contextmanager
-    def _builder(self, plan: Plan | RuntimePlan) -> Iterator[BuildReply]:
-        """What it built is there until the block ends."""
+    def _builder(self, plan: Plan | RuntimePlan) -> Iterator[tuple[BuildReply, Path]]:
+        """What it built is in its scratch folder until the block ends."""
         memory_limit = min(MEMORY_LIMIT, available_memory())
         with closing(self.spawner.spawn("judge.builder.main", {"CUDA_VISIBLE_DEVICES": ""}, memory_limit)) as process:
             channel: Channel[BuildReply] = Channel(process.connection, BuildReply)
@@ -86,15 +93,27 @@ class Workshop:
                 while (reply := channel.poll(0.05)) is None and time.monotonic() < deadline:
                     self.while_waiting()
             except ChannelClosedError:
-                ended = process.stop(grace_s=2)
-                if not ended.over_memory:
-                    raise JudgeError(f"the builder stopped: {last_line(ended.log)}") from None
-                if memory_limit < MEMORY_LIMIT:
-                    raise JudgeError("the machine ran out of memory during the build") from None
-                reply = BuildFailed(f"error: the build took more than {size_text(MEMORY_LIMIT)} of memory")
+                reply = _why_ended(process.stop(grace_s=2), memory_limit)
+            except ProtocolError as error:
+                reply = BuildFailed(f"error: the build sent {error}")
             if isinstance(reply, BuildFailed):
                 reply = BuildFailed(reply.output.replace(str(process.scratch / "root"), ROOT))
-            yield reply or BuildFailed(f"error: the build took more than {TIME_LIMIT_S} s")
+            yield reply or BuildFailed(f"error: the build took more than {TIME_LIMIT_S} s"), process.scratch
+
+
+def _why_ended(ended: Ended, memory_limit: int) -> BuildFailed:
+    if ended.excess:
+        return BuildFailed(f"error: the build had {ended.excess}")
+    if not ended.over_memory:
+        raise JudgeError(f"the builder stopped: {last_line(ended.log)}") from None
+    if memory_limit < MEMORY_LIMIT:
+        raise JudgeError("the machine ran out of memory during the build") from None
+    return BuildFailed(f"error: the build took more than {size_text(MEMORY_LIMIT)} of memory")
+
+
+def _install(shelf: Shelf, key: str, name: str, scratch: Path, path: Path) -> None:
+    with open_within(scratch, path) as made:
+        shelf.install(key, name, made)
 
 
 def _fetch(shelf: Shelf, key: str, library: Path) -> BuildReply | None:
@@ -103,7 +122,7 @@ def _fetch(shelf: Shelf, key: str, library: Path) -> BuildReply | None:
         if failure := shelf.find(key, _THIN_FAILURE):
             return BuildFailed(failure.read_text())
         if kept := shelf.find(key, _LIBRARY):
-            if not library.exists():
-                shutil.copyfile(kept, library)
+            with kept.open("rb") as source:
+                put(source, library)
             return Built(str(library))
     return None

@@ -30,9 +30,18 @@ from judge.common.text import printable
 )
 @click.option("--replay", metavar="FILE", help="Begin with the inputs that --save-failure kept.")
 @click.option("--stock-build", is_flag=True, help="Compile with torch's own headers, and not the thin ones.")
+@click.option("--no-sandbox", is_flag=True, help="Run the entry, the problem and the compilers with your own rights.")
+@click.option("--allow-unconfined", is_flag=True, help="Let --publish go ahead without the whole sandbox.")
 @click.option("--watch", is_flag=True, help="Judge again whenever the entry or the problem is saved.")
 def run(
-    problem: str, submission: str, device: str, as_json: bool, no_record: bool, watch: bool, **options: Any
+    problem: str,
+    submission: str,
+    device: str,
+    as_json: bool,
+    no_record: bool,
+    no_sandbox: bool,
+    watch: bool,
+    **options: Any,
 ) -> Status:
     """Check and time one entry.
 
@@ -54,13 +63,14 @@ def run(
             print_json(result.to_dict(), one_line=watch)
         else:
             again = ["judge", "run", problem, submission, *(["--device", device] if device != "auto" else [])]
+            again += ["--no-sandbox"] * no_sandbox
             again += ["--replay", options["replay"]] if options["replay"] else ["--seed", str(result.seed)]
             print_report(result, submission, again)
         if result.verdict is Verdict.JUDGE_ERROR:
             return Status.JUDGE_FAILED
         return Status.OK if result.accepted else Status.REJECTED
 
-    with (Session if watch else SingleRun)(device) as session:
+    with (Session if watch else SingleRun)(device, sandbox=not no_sandbox) as session:
         return _watch(problem, submission, judge_once) if watch else judge_once()
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 # Conda's builds of Python have neither os.memfd_create nor these constants.
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 1, 2
 _F_ADD_SEALS, _F_SEAL_SEAL, _F_SEAL_SHRINK, _F_SEAL_GROW = 1033, 1, 2, 4
+SEALED_MODE = 0o600
+"""Marks the judge's shared memory. A confined process cannot give its own this mode."""
 
 
 def processor_name() -> str:
@@ -45,6 +47,7 @@ def memory_file(name: str) -> int:
 def sealed_memory(size: int) -> int:
     """Shared memory that cannot be shrunk, which would crash whoever else has it mapped."""
     descriptor = memory_file("judge")
+    os.fchmod(descriptor, SEALED_MODE)
     os.ftruncate(descriptor, size)
     fcntl.fcntl(descriptor, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW | _F_SEAL_SEAL)
     return descriptor

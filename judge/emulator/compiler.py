@@ -9,9 +9,12 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[2]))
+    # Not through sys.path, since the folder above the package may be hidden from a build.
+    sys.modules["judge"] = ModuleType("judge")
+    sys.modules["judge"].__path__ = [str(Path(__file__).parents[1])]
 
 from judge.emulator.headers import INCLUDE
 from judge.emulator.host_calls import first_call_across

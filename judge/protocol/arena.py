@@ -13,13 +13,17 @@ def dtype_name(dtype: torch.dtype) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-_DTYPES = {dtype_name(dtype): dtype for dtype in vars(torch).values() if isinstance(dtype, torch.dtype)}
+_ALL_DTYPES = {dtype_name(dtype): dtype for dtype in vars(torch).values() if isinstance(dtype, torch.dtype)}
+# Plain bytes viewed as a quantised type make a tensor that has no scale.
+_DTYPES = {name: dtype for name, dtype in _ALL_DTYPES.items() if not name.startswith(("qint", "quint"))}
 _WORDS_AT_A_TIME = 2**26
 
 
 def as_tensor(raw: torch.Tensor, value: TensorValue) -> torch.Tensor:
     """A view of the bytes `raw` as the tensor that `value` describes."""
     try:
+        if any(size < 0 for size in value.shape):
+            raise ValueError
         flat = raw.view(_DTYPES[value.dtype]) if raw.numel() else raw.new_empty(0, dtype=_DTYPES[value.dtype])
         if value.strides is None:
             return flat.view(value.shape)

@@ -26,6 +26,8 @@ class Job(Tagged):
     keep_warm: bool
     """Whether more jobs may follow."""
     quick_timing: bool
+    private: tuple[str, ...] | None
+    """Folders that foreign code must not read, wherever they lie. None turns the sandbox off."""
 
 
 @dataclass(frozen=True)

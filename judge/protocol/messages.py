@@ -30,7 +30,11 @@ class Draw:
 
     source: Literal["random", "edge", "saved"]
     seed: int
-    path: str = ""
+
+
+@dataclass(frozen=True)
+class LendSaved(Tagged):
+    """Comes with the descriptor of a failure file, which the runner could not open itself."""
 
 
 @dataclass(frozen=True)
@@ -210,7 +214,7 @@ class Failed(Tagged):
 
 Request = (
     Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built
-    | BuildFailed
+    | BuildFailed | LendSaved
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed

@@ -23,6 +23,8 @@ def death(ended: Ended, memory_limit: int, folders: Mapping[Path, str]) -> Rejec
     place = _place(ended.stack, folders)
     if ended.over_memory:
         return RejectionError(Verdict.MEMORY_LIMIT, f"used more than {size_text(memory_limit)} of host memory{place}")
+    if ended.excess:
+        return RejectionError(Verdict.RULE_VIOLATION, f"it had {ended.excess}{place}")
     if ended.status is None:
         cause = "the process closed its line to the judge"
     elif ended.status >= 0:

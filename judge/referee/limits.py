@@ -5,6 +5,8 @@ from judge.protocol.jobs import Job
 
 BASE_TIME_S = 60.0
 BASE_MEMORY = 8 * 2**30
+MAX_BUILDS, MAX_BUILDING_S = 100, 1800
+"""Builds are off the entry's clock, so without these a run could last for ever."""
 _REFERENCE_CALLS, _REFERENCE_LOADS = 100, 4
 _REFERENCE_FOOTPRINTS = 4
 _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S = 120.0, 20.0

@@ -4,9 +4,12 @@ import os
 import socket
 import threading
 import traceback
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
+from judge.builder.toolchain import find_compiler, find_ninja, find_nvcc
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 from judge.devices.base import Device
@@ -17,6 +20,7 @@ from judge.referee.conclusion import judge_job
 from judge.referee.pool import RunnerPool
 from judge.referee.venue import Venue
 from judge.sandbox.process import Spawner
+from judge.sandbox.readable import readable_paths
 
 _IDLE_S = 0.25
 
@@ -35,8 +39,10 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
     while True:
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
-            pool = pool or RunnerPool(device, spawner)
-            channel.send(Judged(judge_job(Venue(device, spawner, pool, job, progress))))
+            confining = _confining(spawner, job)
+            pool = pool or RunnerPool(device, confining)
+            pool.use(confining)
+            channel.send(Judged(judge_job(Venue(device, confining, pool, job, progress))))
             device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))
@@ -45,6 +51,20 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
             blank = replace(job.blank, device=device.info) if device else job.blank
             channel.send(Judged(replace(blank, message=printable(cause), log=printable(traceback.format_exc()))))
         job = _next_job(channel, job, pool)
+
+
+def _confining(spawner: Spawner, job: Job) -> Spawner:
+    if job.private is None:
+        return spawner
+    with suppress(OSError):
+        Path(job.cache, "runtime").mkdir(parents=True, exist_ok=True)  # Runners start before anything is built there.
+    return spawner.confining(_readable(job.cache, job.private))
+
+
+@lru_cache(64)
+def _readable(cache: str, private: tuple[str, ...]) -> tuple[str, ...]:
+    programs = [tool.path for tool in (find_compiler(), find_ninja(), find_nvcc()) if tool]
+    return readable_paths(programs, [Path(cache, "runtime"), Path(cache, "bytecode")], [cache, *private])
 
 
 def _next_job(channel: Channel[Job], last: Job, pool: RunnerPool | None) -> Job:

@@ -117,7 +117,7 @@ class Match:
     def _first_answer(self) -> list[Case]:
         self.reference.load(self.dropout_off)
         if self._job.replay:
-            return self.reference.answer([Draw("saved", 0, self._job.replay)], timed=False)
+            return self.reference.answer([Draw("saved", 0)], timed=False)
         return self._answer(1, timed=False)
 
     def _answer(self, count: int, timed: bool) -> list[Case]:

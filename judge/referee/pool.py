@@ -44,6 +44,15 @@ class RunnerPool:
     def spares(self) -> int:
         return len(self._spares)
 
+    def use(self, spawner: Spawner) -> None:
+        """Ends the runners that were confined in another way."""
+        if spawner.readable != self._spawner.readable:
+            while self._spares:
+                self.discard(self._spares.pop())
+            if self._kept:
+                self.close(self._kept[1])
+            self._spawner, self._kept = spawner, None
+
     def take_for_reference(self, cache: Path, problem_hash: str) -> Future[Line]:
         kept, self._kept = self._kept, None
         if kept and kept[0] == problem_hash and kept[1].channel.is_idle():

@@ -7,7 +7,20 @@ from dataclasses import dataclass
 from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.devices.host import available_memory
 from judge.protocol.channel import ProtocolError
-from judge.protocol.messages import Call, Called, Draw, DrawInputs, Drawn, Load, Loaded, Prepare, Prepared, RunTwin
+from judge.protocol.messages import (
+    Call,
+    Called,
+    Done,
+    Draw,
+    DrawInputs,
+    Drawn,
+    LendSaved,
+    Load,
+    Loaded,
+    Prepare,
+    Prepared,
+    RunTwin,
+)
 from judge.protocol.values import Area, Container, Foreign, Location, Value, leaves, place_name, stored_size, tensors
 from judge.referee.batches import Driver
 from judge.referee.checker import Outputs, read_outputs
@@ -65,6 +78,9 @@ class Reference:
         """Starts from a fresh model, also when called again."""
         self.history.clear()
         with self._step("while loading"):
+            if replay := self._venue.job.replay:
+                with open(replay, "rb") as saved:
+                    self.remote.request(LendSaved(), Done, [saved.fileno()])
             self.weights = self.remote.request(Load(self._problem.sources, None, self._seed), Loaded).weights
             self.remote.request(Prepare(self._problem.mode, dropout_off), Prepared)
         self.load_s = self.remote.used_s

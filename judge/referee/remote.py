@@ -29,6 +29,7 @@ from judge.protocol.messages import (
 )
 from judge.protocol.values import Area
 from judge.referee.endings import RejectionError, death, overrun
+from judge.referee.limits import MAX_BUILDING_S, MAX_BUILDS
 from judge.referee.pool import Line
 from judge.referee.venue import Venue
 from judge.results.result import Verdict
@@ -58,6 +59,7 @@ class Remote:
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
         self.limit_s = math.inf
         self.failed_build: str | None = None
+        self._builds_asked, self._building_s = 0, 0.0
         self.limit_memory(memory_limit)
 
     @property
@@ -163,8 +165,13 @@ class Remote:
             self.send(Denied())
 
     def _build(self, request: NeedBuild) -> None:
+        self._builds_asked, start = self._builds_asked + 1, time.monotonic()
+        if self._builds_asked > MAX_BUILDS or self._building_s > MAX_BUILDING_S:
+            limit = f"{MAX_BUILDS} builds, or {MAX_BUILDING_S // 60} minutes of them"
+            raise RejectionError(Verdict.TIME_LIMIT, f"it asked for more than {limit}")
         with self.lock.released():
             reply = self.builds.build(request.spec, [*self._code.values()][-1], self._process.scratch)
+        self._building_s += time.monotonic() - start
         self.failed_build = reply.output if isinstance(reply, BuildFailed) else None
         self.send(reply)
 

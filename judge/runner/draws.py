@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import BinaryIO
 
 import torch
 from torch.utils._pytree import tree_map_only
@@ -14,7 +15,8 @@ _EXHAUSTED = object()
 
 
 class Drawer:
-    def __init__(self, reference: Program, device: torch.device) -> None:
+    def __init__(self, reference: Program, device: torch.device, saved: BinaryIO | None = None) -> None:
+        self._saved = saved
         self._reference = reference
         self._device = device
         self._on_device = self._edges_on_device = device.type != "cpu"
@@ -24,7 +26,9 @@ class Drawer:
     def draw(self, draw: Draw) -> list[object] | None:
         """One call's arguments, on the device. None once the edge inputs run out."""
         if draw.source == "saved":
-            arguments = torch.load(draw.path, map_location="cpu", weights_only=True)["inputs"]
+            assert self._saved is not None
+            self._saved.seek(0)
+            arguments = torch.load(self._saved, map_location="cpu", weights_only=True)["inputs"]
         elif draw.source == "edge":
             arguments = self._edge(draw.seed)
         else:

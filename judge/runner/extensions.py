@@ -120,8 +120,11 @@ class Extensions:
         if isinstance(reply, BuildFailed):
             raise BuildError(reply.output)
         self._fresh = True
-        if reply.needs:
-            ctypes.CDLL(reply.needs)
+        try:
+            if reply.needs:
+                ctypes.CDLL(reply.needs)
+        except OSError as error:
+            raise JudgeError(f"the runtime library cannot be loaded: {error}") from None
         try:
             if not as_module:
                 torch.ops.load_library(reply.path)

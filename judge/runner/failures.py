@@ -17,6 +17,7 @@ from judge.results.result import Verdict
 _CPU_ALLOCATOR_FAILURE = "[enforce fail at alloc_cpu.cpp"
 _FRAMES_SHOWN = 3
 _FAULT_HINT = "Kernels run late, so the one at fault was launched at or before this point. compute-sanitizer finds it."
+_SANDBOX_HINT = "In the sandbox, code can write only to its own folder and $TMPDIR, and has no network."
 
 
 class SourceError(Exception):
@@ -36,6 +37,8 @@ def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: 
         places = []
     if isinstance(error, torch.AcceleratorError | KernelFaultError):
         places.append(_FAULT_HINT)
+    if isinstance(error, PermissionError):
+        places.append(_SANDBOX_HINT)
     message = "\n".join([cause, *places])
     for folder, shown in folders.items():
         message = message.replace(f"{folder}/", "" if shown == "." else f"{shown}/")

@@ -3,6 +3,7 @@
 import os
 import socket
 from pathlib import Path
+from typing import BinaryIO
 
 from torch import nn
 
@@ -15,6 +16,7 @@ from judge.protocol.messages import (
     Drawn,
     Drop,
     Emulate,
+    LendSaved,
     Load,
     Loaded,
     Prepare,
@@ -55,6 +57,7 @@ class Runner:
         self._extensions.install()
         self._caller = Caller(link, self._extensions)
         self._dropout_off = False
+        self._saved: BinaryIO | None = None
         self._twins: dict[int, Twin] = {}
         self._folders: dict[Path, str] = {}
 
@@ -90,6 +93,9 @@ class Runner:
             case Emulate():
                 link.device = RunningGpu(request.library, request.seed)
                 self._finish(Done())
+            case LendSaved():
+                self._saved = os.fdopen(link.channel.take_file(), "rb")
+                self._finish(Done())
             case Drop():
                 link.arena.segments[request.area].clear()
                 self._finish(Done())
@@ -110,7 +116,7 @@ class Runner:
         device = self._link.device.torch_device
         program = self._import_reference()
         if request.entry is None:
-            self._model, self._drawer = program.build_model(device), Drawer(program, device)
+            self._model, self._drawer = program.build_model(device), Drawer(program, device, self._saved)
             self._first_weights = glimpse(self._model)
             return Loaded(export_weights(self._model, self._link))
         self._folders[self._scratch / "entry"] = request.entry.folder
@@ -150,5 +156,5 @@ class Runner:
             model = program.build_model(device)
             align_twin(model, self._model, self._first_weights)
             self._set_mode(model, request.mode)
-            self._twins[request.twin] = Twin(model, Drawer(program, device), request.float64)
+            self._twins[request.twin] = Twin(model, Drawer(program, device, self._saved), request.float64)
         return self._twins[request.twin]

@@ -1,4 +1,4 @@
-"""The parent of one judged process. It keeps the log, watches memory and leaves nothing behind.
+"""The parent of one judged process. It keeps the log, watches its limits and leaves nothing behind.
 
 It ends the process and all its descendants when the lifeline closes, so also when the owner is killed.
 """
@@ -8,7 +8,6 @@ import importlib
 import os
 import resource
 import select
-import shutil
 import signal
 import socket
 import tempfile
@@ -20,11 +19,13 @@ from typing import NoReturn
 
 from judge.devices.host import memory_file
 from judge.protocol.channel import Channel, ChannelClosedError
-from judge.sandbox import tree
+from judge.sandbox import tree, usage
+from judge.sandbox.confinement import confine
 from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
 from judge.sandbox.process import Spawner
+from judge.sandbox.scratch import remove
 
-_WATCH_EVERY_S = 0.025
+_WATCH_EVERY_S, _MEASURE_FILES_EVERY_S = 0.025, 0.25
 _LOG_END_BYTES = 2**15
 _STACK_SIGNAL = signal.SIGUSR2
 
@@ -54,9 +55,33 @@ class _Log:
         return (self._kept[:_LOG_END_BYTES] + gap + self._kept[_LOG_END_BYTES:]).decode(errors="replace")
 
 
+class _Limits:
+    def __init__(self, request: Spawn, scratch: Path) -> None:
+        self.memory = request.memory_limit
+        self.over_memory = False
+        self.excess: str | None = None
+        self._is_confined = request.readable is not None
+        self._scratch = scratch
+        self._next_look = self._next_measuring = 0.0
+
+    def are_passed(self) -> bool:
+        if (now := time.monotonic()) < self._next_look or not (self.memory or self._is_confined):
+            return False
+        self._next_look, pids = now + _WATCH_EVERY_S, tree.descendants()
+        if self._is_confined:
+            self.excess = usage.too_many_tasks(pids)
+            if now >= self._next_measuring and not self.excess:
+                self._next_measuring = now + _MEASURE_FILES_EVERY_S
+                self.excess = usage.too_much_stored(self._scratch, pids)
+        if self.memory and not self.excess:
+            self.over_memory = tree.use_more_memory_than(self.memory, pids)
+        return self.over_memory or self.excess is not None
+
+
 def keep(request: Spawn, lifeline_socket: socket.socket, connection: socket.socket, spawner: Spawner) -> None:
     tree.adopt_orphans()
     scratch = Path(tempfile.mkdtemp(prefix="judge-")).resolve()
+    pid = 0
     try:
         log_output, log_input = os.pipe()
         stack = memory_file("stack")
@@ -70,18 +95,19 @@ def keep(request: Spawn, lifeline_socket: socket.socket, connection: socket.sock
         with suppress(ChannelClosedError):
             lifeline: Channel[SetMemoryLimit | Stop] = Channel(lifeline_socket, SetMemoryLimit | Stop)
             lifeline.send(Started(str(scratch)))
-            lifeline.send(_watch(pid, lifeline, _Log(log_output), stack, request.memory_limit))
+            lifeline.send(_watch(pid, lifeline, _Log(log_output), stack, _Limits(request, scratch)))
     finally:
+        _kill_group(pid)
         tree.kill_and_reap()
-        shutil.rmtree(scratch, ignore_errors=True)
+        remove(scratch)
 
 
-def _watch(pid: int, lifeline: Channel[SetMemoryLimit | Stop], log: _Log, stack: int, limit: int | None) -> Ended:
+def _watch(pid: int, lifeline: Channel[SetMemoryLimit | Stop], log: _Log, stack: int, limits: _Limits) -> Ended:
     poller = select.poll()
     poller.register(lifeline, select.POLLIN)
     poller.register(log.descriptor, select.POLLIN)
-    status, over_memory, next_look = None, False, 0.0
-    while status is None and not over_memory:
+    status = None
+    while True:
         if log.descriptor in dict(poller.poll(1000 * _WATCH_EVERY_S)) and not log.drain():
             poller.unregister(log.descriptor)
         ended, raw_status = os.waitpid(pid, os.WNOHANG)
@@ -89,18 +115,27 @@ def _watch(pid: int, lifeline: Channel[SetMemoryLimit | Stop], log: _Log, stack:
             status = os.waitstatus_to_exitcode(raw_status)
             break
         while isinstance(order := lifeline.poll(0), SetMemoryLimit):
-            limit = order.size
+            limits.memory = order.size
         if order:
             if order.want_stack:
                 _dump_stack(pid, stack)
             break
-        if limit is not None and time.monotonic() >= next_look:
-            next_look = time.monotonic() + _WATCH_EVERY_S
-            if over_memory := tree.uses_more_memory_than(limit):
-                _dump_stack(pid, stack)
+        if limits.are_passed():
+            _dump_stack(pid, stack)
+            break
+    _kill_group(pid)
     tree.kill(tree.descendants())
     log.drain()
-    return Ended(status, over_memory, log.text(), os.pread(stack, 2**16, 0).decode(errors="replace"))
+    dumped = os.pread(stack, 2**16, 0).decode(errors="replace")
+    return Ended(status, limits.over_memory, limits.excess, log.text(), dumped)
+
+
+def _kill_group(leader: int) -> None:
+    # Only while a child of ours holds the group's number, which may otherwise be somebody else's by now.
+    with suppress(ChildProcessError):
+        if leader:
+            os.waitid(os.P_PGID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            tree.kill([-leader])
 
 
 def _dump_stack(pid: int, stack: int) -> None:
@@ -132,6 +167,8 @@ def _become(
         tempfile.tempdir = None
         if not request.may_spawn:
             spawner.close()
+        if request.readable is not None:
+            confine(scratch, request.readable)
         importlib.import_module(request.target).main(connection, spawner, scratch)
         status = 0
     except ChannelClosedError:

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from judge.devices.host import memory_file
+from judge.sandbox.environment import passed_variables
 from judge.sandbox.process import Spawner
 
 _STOP_WITHIN_S = 40
 
 
 class ForkServer:
-    def __init__(self, modules: Sequence[str], cache: Path) -> None:
+    def __init__(self, modules: Sequence[str], cache: Path, confining: bool) -> None:
         """Returns at once. Requests wait until the server has imported `modules`."""
         control, far_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._errors = open(memory_file("errors"), "r+b")  # noqa: SIM115
@@ -26,7 +27,7 @@ class ForkServer:
                 stdout=self._errors,
                 stderr=self._errors,
                 pass_fds=[far_control.fileno()],
-                env=_environment(cache),
+                env=_environment(cache, confining),
                 # Ctrl-C must reach only the owner, which then stops everything in order.
                 start_new_session=True,
             )
@@ -48,9 +49,10 @@ class ForkServer:
         self._errors.close()
 
 
-def _environment(cache: Path) -> dict[str, str]:
+def _environment(cache: Path, confining: bool) -> dict[str, str]:
+    environment = passed_variables() if confining else dict(os.environ)
     # Unbuffered, so that a crash loses nothing that was printed.
-    environment = os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:replace"}
+    environment |= {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:replace"}
     torch = importlib.util.find_spec("torch")
     if torch and torch.cached and not os.path.exists(torch.cached):
         # Images often ship torch without bytecode, and compiling it takes most of the import.

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 from judge.common.codec import Tagged
 
-ISOLATION = "process"
-"""What results say about confinement: separate processes with limits, and the user's own rights."""
-
 
 @dataclass(frozen=True)
 class Spawn:
@@ -15,6 +12,8 @@ class Spawn:
     environment: dict[str, str]
     memory_limit: int | None
     may_spawn: bool
+    readable: tuple[str, ...] | None
+    """What it may read beside its scratch folder. None leaves it unconfined."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Ended(Tagged):
     status: int | None
     """The exit status, or minus the signal. None if the keeper ended it."""
     over_memory: bool
+    excess: str | None
+    """What else it was ended for having."""
     log: str
     stack: str
     """faulthandler's dump, after a crash or on request."""

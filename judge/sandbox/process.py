@@ -64,8 +64,13 @@ class Process:
 class Spawner:
     """A line to the fork server. Each request is one packet, so threads and processes can share it."""
 
-    def __init__(self, control: socket.socket) -> None:
+    def __init__(self, control: socket.socket, readable: tuple[str, ...] | None = None) -> None:
         self._control = control
+        self.readable = readable
+
+    def confining(self, readable: tuple[str, ...]) -> "Spawner":
+        """The same line, for processes that may read only these paths."""
+        return Spawner(self._control, readable)
 
     def spawn(
         self,
@@ -74,7 +79,7 @@ class Spawner:
         memory_limit: int | None = None,
         may_spawn: bool = False,
     ) -> Process:
-        request = json.dumps(encode(Spawn(target, environment or {}, memory_limit, may_spawn))).encode()
+        request = json.dumps(encode(Spawn(target, environment or {}, memory_limit, may_spawn, self.readable))).encode()
         connection, far_connection = socket.socketpair()
         lifeline, far_lifeline = socket.socketpair()
         process = Process(connection, lifeline)

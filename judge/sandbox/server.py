@@ -33,7 +33,7 @@ def main(control_descriptor: int, modules: list[str]) -> None:
     poller.register(control, select.POLLIN)
     while True:
         if poller.poll(1000):
-            request, files, _, _ = socket.recv_fds(control, 2**16, 3)
+            request, files, _, _ = socket.recv_fds(control, 2**18, 3)
             if not request:
                 break
             keepers.add(_fork_keeper(decode(Spawn, json.loads(request)), files, control))

@@ -1,6 +1,5 @@
 """A process's descendants, read from /proc."""
 
-import ctypes
 import os
 import signal
 import time
@@ -9,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from judge.devices.host import proc_size
+from judge.sandbox.kernel import prctl
 
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 _GIVE_UP_AFTER_S = 30.0
@@ -16,11 +16,13 @@ _GIVE_UP_AFTER_S = 30.0
 
 def adopt_orphans() -> None:
     """Descendants that detach themselves become this process's children, and not init's."""
-    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with suppress(OSError):
+        prctl(_SET_CHILD_SUBREAPER, 1)
 
 
 def die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+    with suppress(OSError):
+        prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
 def descendants(spared: frozenset[int] = frozenset()) -> list[int]:
@@ -67,8 +69,7 @@ def kill_and_reap(spared: frozenset[int] = frozenset()) -> None:
                 os.waitpid(pid, os.WNOHANG)
 
 
-def uses_more_memory_than(limit: int) -> bool:
-    pids = descendants()
+def use_more_memory_than(limit: int, pids: list[int]) -> bool:
     if sum(map(_resident, pids)) <= limit:
         return False
     # Forked processes share pages. Counting those once is slow, so it only confirms.

@@ -47,7 +47,16 @@ def examine() -> Checkup:
         "emulated": [system, torch, *building],
     }
     able = tuple(kind for kind, checks in needs.items() if all(check.ok for check in checks))
-    return Checkup((system, torch, gpu, nvcc, *building), able)
+    return Checkup((system, torch, gpu, nvcc, *building, *([_sandbox()] if linux else [])), able)
+
+
+def _sandbox() -> Check:
+    from judge.sandbox.confinement import WHOLE, isolation
+
+    if (offered := isolation()) == WHOLE:
+        return Check("sandbox", True, offered)
+    advice = "The whole sandbox needs Linux 5.13 or later with Landlock on, and a container that allows it and seccomp."
+    return Check("sandbox", False, f"only {offered}, so judge only entries that you trust", advice)
 
 
 def _torch_and_gpu() -> tuple[Check, Check, str | None]:

@@ -17,9 +17,9 @@ _ROLES = ("judge.referee.main", "judge.runner.main", "judge.builder.main")
 
 
 class RefereeProcess:
-    def __init__(self, device: str) -> None:
+    def __init__(self, device: str, sandbox: bool) -> None:
         self._owner = os.getpid()
-        self._server = ForkServer(_ROLES, cache_folder())
+        self._server = ForkServer(_ROLES, cache_folder(), sandbox)
         self._process = self._server.spawner.spawn(_ROLES[0], {DEVICE_VARIABLE: device}, may_spawn=True)
         self._channel: Channel[Report] = Channel(self._process.connection, Report)
 

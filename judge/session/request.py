@@ -15,7 +15,8 @@ from judge import __version__
 from judge.common.errors import UsageError
 from judge.common.text import printable
 from judge.results.result import DeviceInfo, Result, ToolchainInfo, Verdict
-from judge.sandbox.messages import ISOLATION
+from judge.sandbox import confinement
+from judge.workspace.contest import Contest
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
 
@@ -48,7 +49,23 @@ def failure_path(given: str | os.PathLike[str]) -> str:
     return str(path / "failure.pt" if path.is_dir() or os.fspath(given).endswith("/") else path)
 
 
-def blank_result(problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None) -> Result:
+def checked_isolation(sandbox: bool, publish: bool, allow_unconfined: bool) -> str:
+    isolation = confinement.isolation() if sandbox else confinement.NONE
+    if publish and isolation != confinement.WHOLE and not allow_unconfined:
+        cause = "this system does not offer the whole of it (see `judge doctor`)" if sandbox else "it is turned off"
+        raise UsageError(f"--publish needs the sandbox, and {cause}. Add --allow-unconfined if you trust the entry.")
+    return isolation
+
+
+def private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:
+    # Outside a contest the root is just the current folder, which may be part of the system.
+    results = contest.root if os.path.isdir(contest.root / "problems") else contest.leaderboard
+    return tuple(os.path.abspath(path) for path in (os.path.expanduser("~"), results, entry.folder))
+
+
+def blank_result(
+    problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None, isolation: str
+) -> Result:
     now = datetime.now(UTC)
     return Result(
         id=f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(6)}",
@@ -56,7 +73,7 @@ def blank_result(problem: Problem, entry: Sources, device: str, author: str | No
         verdict=Verdict.JUDGE_ERROR,
         message="",
         device=DeviceInfo("cuda" if device.startswith("cuda") else "cpu", "unknown"),
-        isolation=ISOLATION,
+        isolation=isolation,
         toolchain=ToolchainInfo(__version__, platform.python_version()),
         mode=problem.mode,
         seed=secrets.randbits(_SEED_BITS) if seed is None else int(seed),

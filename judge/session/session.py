@@ -15,7 +15,14 @@ from judge.protocol.jobs import Job
 from judge.results.result import Result, Verdict
 from judge.results.store import Store
 from judge.session.referee_process import RefereeProcess
-from judge.session.request import blank_result, check_options, checked_device, failure_path
+from judge.session.request import (
+    blank_result,
+    check_options,
+    checked_device,
+    checked_isolation,
+    failure_path,
+    private_folders,
+)
 from judge.workspace.contest import Contest
 from judge.workspace.sources import read_entry
 
@@ -25,10 +32,11 @@ PathLike = str | os.PathLike[str]
 class Session:
     """Judges entries one after another on one device, and keeps its processes warm in between."""
 
-    def __init__(self, device: str = "auto") -> None:
+    def __init__(self, device: str = "auto", *, sandbox: bool = True) -> None:
         if sys.platform != "linux":
             raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
         self._device = checked_device(device)
+        self._sandbox = sandbox
         self._turn = threading.Lock()
         self._referees: list[RefereeProcess] = []
         weakref.finalize(self, _close_all, self._referees)
@@ -46,6 +54,7 @@ class Session:
         save_failure: PathLike | None = None,
         replay: PathLike | None = None,
         stock_build: bool = False,
+        allow_unconfined: bool = False,
         progress: Callable[[str], None] | None = None,
     ) -> Result:
         """The arguments mean what the options of `judge run` do. `progress` hears of each stage.
@@ -53,6 +62,7 @@ class Session:
         Every verdict is returned. Wrong usage raises UsageError, and an invalid problem ProblemError.
         """
         check_options(seed, time_limit, record, publish, replay is not None)
+        isolation = checked_isolation(self._sandbox, publish, allow_unconfined)
         contest = Contest.find()
         found, entry, store = contest.problem(problem), read_entry(submission), Store(contest.leaderboard)
         if record:
@@ -61,7 +71,7 @@ class Session:
         job = Job(
             found,
             entry,
-            blank_result(found, entry, self._device, author, seed),
+            blank_result(found, entry, self._device, author, seed, isolation),
             seed_is_secret=seed is None and replay is None,
             time_limit_s=time_limit,
             save_failure=None if save_failure is None else failure_path(save_failure),
@@ -70,6 +80,7 @@ class Session:
             cache=str(cache_folder()),
             keep_warm=keep_warm,
             quick_timing=keep_warm and not publish,
+            private=private_folders(contest, entry) if self._sandbox else None,
         )
         with self._turn:
             result = self._judge(job, progress or (lambda text: None), record)
@@ -97,7 +108,7 @@ class Session:
                 self.close()
             if not self._referees:
                 progress("Starting")
-                self._referees.append(RefereeProcess(self._device))
+                self._referees.append(RefereeProcess(self._device, self._sandbox))
                 if record:
                     import_module("judge.results.table")  # Slow, and free while the server imports torch.
             result = self._referees[0].judge(job, progress)
@@ -133,10 +144,12 @@ def evaluate(
     save_failure: PathLike | None = None,
     replay: PathLike | None = None,
     stock_build: bool = False,
+    sandbox: bool = True,
+    allow_unconfined: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
     """Judges one entry in a session of its own. See `Session.evaluate`."""
-    with SingleRun(device) as session:
+    with SingleRun(device, sandbox=sandbox) as session:
         return session.evaluate(
             problem,
             submission,
@@ -148,5 +161,6 @@ def evaluate(
             save_failure=save_failure,
             replay=replay,
             stock_build=stock_build,
+            allow_unconfined=allow_unconfined,
             progress=progress,
         )

@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from judge.workspace.decoding import decode_text
 
+MAX_BYTES = 64 * 2**20
 HEADER_SUFFIXES = frozenset({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"})
 NATIVE_SUFFIXES = HEADER_SUFFIXES | {".c", ".cc", ".cpp", ".cxx", ".cu"}
 
@@ -14,15 +16,18 @@ _INCLUDE = re.compile(r'#[ \t]*include\b[ \t]*(?:["<]([^">\n]+)[">]|([A-Za-z_]))
 
 
 def included_files(text: str, own_folder: Path | None, search: Sequence[Path]) -> dict[Path, str]:
-    """Every file that `text` may include, directly or not, with its text. It errs towards more."""
+    """Every file that `text` may include, directly or not, with its text. It errs towards more, and reads MAX_BYTES."""
     found: dict[Path, str] = {}
-    pending = [(text, own_folder)]
+    pending, room = [(text, own_folder)], MAX_BYTES
     while pending:
         source, folder = pending.pop()
         for path in _candidates(source, [folder, *search] if folder else search):
             if path not in found and os.path.isfile(path):
-                found[path] = decode_text(path.read_bytes())
-                pending.append((found[path], path.parent))
+                # No more than its size says, since a file of /proc may never end.
+                with suppress(OSError), path.open("rb") as file:
+                    raw = file.read(min(path.stat().st_size, room))
+                    found[path], room = decode_text(raw), room - len(raw)
+                    pending.append((found[path], path.parent))
     return found
 
 

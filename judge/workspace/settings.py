@@ -12,7 +12,8 @@ from judge.common.text import shortened, suggestion
 from judge.workspace.decoding import decode_text
 
 FORMAT = 1
-MAX_BYTES = 2**20
+MAX_BYTES = 2**18
+MAX_DEPTH, MAX_PARTS = 20, 2000
 Mode = Literal["train", "eval"]
 
 
@@ -44,9 +45,10 @@ def read_settings(path: Path) -> Settings:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
         if len(raw) > MAX_BYTES:
-            raise ProblemError(f"{path} is larger than 1 MiB.")
-        # Nodes, not values: they know their line, and keep `1e-3` and `title: 2048` as typed.
-        root = yaml.compose(decode_text(raw), yaml.SafeLoader)
+            raise ProblemError(f"{path} is larger than {MAX_BYTES // 1024} KiB.")
+        _check_size(text := decode_text(raw), path)
+        # Nodes, not values: they know their line, keep `1e-3` and `title: 2048` as typed, and never expand an alias.
+        root = yaml.compose(text, yaml.SafeLoader)
     except OSError as error:
         raise ProblemError(f"Cannot read {path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
@@ -55,9 +57,17 @@ def read_settings(path: Path) -> Settings:
         raise ProblemError(f"{path}{line}: not valid YAML: {cause}.") from None
     except yaml.YAMLError as error:
         raise ProblemError(f"{path}: not valid YAML: {str(error).splitlines()[0]}.") from None
-    except RecursionError:
-        raise ProblemError(f"{path} is nested too deeply.") from None
     return _Reader(path).settings(root)
+
+
+def _check_size(text: str, path: Path) -> None:
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.SafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise ProblemError(f"{path} is nested too deeply: more than {MAX_DEPTH} levels.")
+        if count > MAX_PARTS:
+            raise ProblemError(f"{path} has more than {MAX_PARTS:,} keys, values and aliases.")
 
 
 class _Reader:

@@ -5,15 +5,18 @@ import hashlib
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from judge.common.errors import UsageError
 from judge.common.text import size_text, suggestion
 from judge.workspace.decoding import decode_text
-from judge.workspace.includes import NATIVE_SUFFIXES, included_files
+from judge.workspace.includes import MAX_BYTES, NATIVE_SUFFIXES, included_files
 
-MAX_BYTES = 64 * 2**20
+MAX_FILES = 1000
+MAX_PYTHON_BYTES = 2 * 2**20
+"""Parsing takes up to 500 times as much memory."""
 _TEXT_SUFFIXES = NATIVE_SUFFIXES | {".py", ".ptx"}
 # Entries import their problem's constants under the name that its file has in GPUCodeForces.
 REFERENCE_MODULE_ENDINGS = ("_torch", "torchcode")
@@ -68,13 +71,18 @@ def read_sources(path: Path) -> Sources:
         file = Path(os.path.normpath(pending.pop()))
         if not file.is_relative_to(root) or (name := str(file.relative_to(root))) in files:
             continue
-        if file != main and not os.path.isfile(file):
+        if file != main and not _may_be_collected(file, root):
             continue
+        if len(files) == MAX_FILES:
+            raise UsageError(f"{path} uses more than {MAX_FILES:,} files.")
         try:
             with file.open("rb") as stream:
                 raw = stream.read(room + 1)
             if (room := room - len(raw)) < 0:
                 raise UsageError(f"{path} and the files it uses are larger than {size_text(MAX_BYTES)}.")
+            if (file == main or file.suffix == ".py") and len(raw) > MAX_PYTHON_BYTES:
+                limit = size_text(MAX_PYTHON_BYTES)
+                raise UsageError(f"{path.parent / name} is larger than {limit}. Keep data in files beside it.")
             if file == main or file.suffix in _TEXT_SUFFIXES:
                 text = decode_text(raw)
                 raw = text.encode()
@@ -86,8 +94,22 @@ def read_sources(path: Path) -> Sources:
     return Sources(str(path.parent), main.name, files)
 
 
+def _may_be_collected(file: Path, root: Path) -> bool:
+    """What is collected goes into the sandbox, and the folder may be a user's home or a whole contest."""
+    if not os.path.isfile(file) or not (real := file.resolve()).is_relative_to(root.resolve()):
+        return False
+    return not any(part.startswith(".") or part == "leaderboard" for part in real.relative_to(root.resolve()).parts)
+
+
+def _is_an_entry(file: Path) -> bool:
+    with suppress(OSError):
+        if file.suffix == ".py" and file.is_file() and file.stat().st_size <= MAX_PYTHON_BYTES:
+            return "ModelNew" in decode_text(file.read_bytes())
+    return False
+
+
 def _used_by_python(text: str, file: Path, root: Path) -> Iterator[Path]:
-    if file.suffix in NATIVE_SUFFIXES:
+    if file.suffix in _TEXT_SUFFIXES - {".py"}:
         return
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -105,7 +127,7 @@ def _used_by_python(text: str, file: Path, root: Path) -> Iterator[Path]:
                 yield from _module_files(base, f"{node.module or ''}.{alias.name}")
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
-    yield from _named_files(strings, file, root)
+    yield from (path for path in _named_files(strings, file, root) if not _is_an_entry(path))
 
 
 def _module_files(folder: Path, dotted: str) -> Iterator[Path]:

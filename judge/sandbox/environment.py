@@ -1,0 +1,19 @@
+"""The caller's variables that confined processes get. The fork server has no others, or its children would too."""
+
+import os
+import site
+
+READABLE_VARIABLE = "JUDGE_READABLE"
+SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH")
+_PASSED = (
+    *(READABLE_VARIABLE, *SEARCH_PATHS, "TMPDIR", "LANG", "LC_ALL", "TZ"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONNOUSERSITE", "PYTHONDONTWRITEBYTECODE"),
+    *("CC", "CXX", "CUDA_HOME", "CUDA_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "MAX_JOBS"),
+    *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "OMP_NUM_THREADS", "MKL_NUM_THREADS"),
+)
+
+
+def passed_variables() -> dict[str, str]:
+    passed = {name: os.environ[name] for name in _PASSED if name in os.environ}
+    readable = [os.path.abspath(path) for path in passed.get(READABLE_VARIABLE, "").split(os.pathsep) if path]
+    return passed | {"PYTHONUSERBASE": site.getuserbase(), READABLE_VARIABLE: os.pathsep.join(readable)}

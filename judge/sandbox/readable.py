@@ -1,0 +1,68 @@
+"""What a confined process may read: the system, Python and the toolchain, and nothing of the user's."""
+
+import os
+import site
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from judge.sandbox.environment import READABLE_VARIABLE, SEARCH_PATHS
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_SYSTEM = {
+    "/": "bin sbin lib* usr nix/store gnu/store sys",
+    "/etc": "ld.so.* localtime passwd group nsswitch.conf os-release nvcc.profile python3* nvidia",
+    "/proc": "cpuinfo meminfo stat loadavg uptime version devices modules filesystems driver sys/vm sys/kernel",
+    "/dev": "random urandom",
+}
+# Not the whole of an installation's folder, which may be ~/.local or the home folder itself.
+_OF_AN_INSTALLATION = "bin lib* include targets nvvm *-linux-gnu pyvenv.cfg"
+
+
+def readable_paths(programs: Iterable[str], shared: Iterable[Path], private: Iterable[str]) -> tuple[str, ...]:
+    """`programs` are to run, and `shared` is needed besides. A `private` folder shows only what is needed in it."""
+    hidden = {Path(folder).resolve() for folder in (*private, tempfile.gettempdir())}
+    if (_PACKAGE.parent / "leaderboard").exists():
+        hidden.add(_PACKAGE.parent)  # The judge runs from its checkout, which is a contest too.
+    installations = {sys.prefix, sys.base_prefix}
+    installations |= {str(path.parent.parent) for each in programs for path in (Path(each), Path(each).resolve())}
+    needed = [*shared, _PACKAGE, *_packages(), *_loaded_library_folders()]
+    for root, names in (*_SYSTEM.items(), *((root, _OF_AN_INSTALLATION) for root in installations)):
+        needed += [path for name in names.split() for path in Path(root).glob(name)]
+    searched = {path.resolve() for path in (*_listed(*SEARCH_PATHS), *map(Path, sys.path)) if path.is_absolute()}
+    found = {part for path in {each.resolve() for each in needed} | searched for part in _without(path, hidden)}
+    return tuple(sorted(map(str, found | {path.resolve() for path in _listed(READABLE_VARIABLE)})))
+
+
+def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
+    if path in hidden:
+        return
+    if not any(path in folder.parents for folder in hidden):
+        yield path
+        return
+    # Landlock can only allow, so allow all that lies beside the way down.
+    with suppress(OSError):
+        for child in path.iterdir():
+            if not child.is_symlink():
+                yield from _without(child, hidden)
+
+
+def _listed(*variables: str) -> Iterator[Path]:
+    for name in variables:
+        yield from map(Path, filter(None, os.environ.get(name, "").split(os.pathsep)))
+
+
+def _packages() -> Iterator[Path]:
+    """Those that are links to another place."""
+    for folder in map(Path, site.getsitepackages()):
+        with suppress(OSError):
+            yield from (path for path in folder.iterdir() if path.is_symlink())
+
+
+def _loaded_library_folders() -> set[Path]:
+    """The driver and torch may lie anywhere, and load more from beside themselves."""
+    lines = Path("/proc/self/maps").read_text(errors="surrogateescape").splitlines()
+    files = {Path(line[line.index("/") :]) for line in lines if "/" in line}
+    return {file.parent for file in files if file.name.startswith(("libcuda.", "libtorch.", "libc."))}
