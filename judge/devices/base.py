@@ -52,7 +52,7 @@ class Device(ABC):
     batch_bytes: int
     """How much one batch's inputs and outputs may take."""
     scatter_bytes: int
-    """How far a call's tensors move about, from call to call."""
+    """How far a call's small tensors move about, from call to call."""
     spare_runners: int
     """How many are worth starting ahead of need."""
     precision: float

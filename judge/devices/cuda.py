@@ -30,7 +30,7 @@ class Gpu(Device):
         self.runner_environment = {"CUDA_VISIBLE_DEVICES": self.identity}
         self.chunk = 2**25
         self.batch_bytes = 2**31
-        self.scatter_bytes = 2**21
+        self.scatter_bytes = 2**20  # The largest tensor that PyTorch's allocator keeps among the small ones.
         # Each takes about 0.6 GiB.
         self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
         self.precision = 0.001
