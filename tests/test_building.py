@@ -59,6 +59,13 @@ def test_what_the_thin_headers_lack_goes_to_the_stock_build_and_its_time_is_not_
     assert (kinds(forced), forced.builds[0].reason) == ([("stock", True)], "it was asked for")
 
 
+def test_two_stock_extensions_of_one_name_stay_apart_in_one_process(builds):
+    source = '#include <pybind11/pybind11.h>\nPYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {{ m.attr("number") = {}; }}'
+    extensions = builds.extensions(builds.service(stock=True))
+    modules = [extensions.load_inline("twin", source.format(number), no_implicit_headers=True) for number in (1, 2)]
+    assert [(module.__name__, module.number) for module in modules] == [("twin", 1), ("twin", 2)]
+
+
 def test_load_with_files_beside_the_entry_follows_their_changes(cpu):
     folder = Path("我的 作品")
     top = f"{LOAD}import os\nhere = os.path.dirname(__file__)\n"

@@ -129,10 +129,12 @@ class Extensions:
             if not as_module:
                 torch.ops.load_library(reply.path)
                 return reply.path
-            found = importlib.util.spec_from_file_location(spec.name, reply.path)
+            # pybind11 keeps modules by their full name, and would hand back an earlier one of the same.
+            found = importlib.util.spec_from_file_location(f"{Path(reply.path).stem}.{spec.name}", reply.path)
             assert found is not None and found.loader is not None
             module = importlib.util.module_from_spec(found)
             found.loader.exec_module(module)
+            module.__name__ = spec.name
         except (ImportError, OSError) as error:
             cause = str(error.__cause__ or error).replace(f"{reply.path}: ", "")
             raise BuildError(self._link_failure(spec.name, cause)) from None
