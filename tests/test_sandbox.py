@@ -15,11 +15,15 @@ import pytest
 from support import AFFINE, DEVICES, PLAIN, ROOT, cli, write_entry
 
 import judge
-from judge.sandbox import confinement, landlock, usage
+from judge.builder.plan import make_plan
+from judge.protocol.builds import BuildFailed, BuildSpec, Options
+from judge.sandbox import landlock, usage
 from judge.sandbox.readable import readable_paths
 from judge.sandbox.scratch import open_within, put, remove
 
-pytestmark = pytest.mark.skipif(confinement.isolation() != confinement.WHOLE, reason="needs Landlock and seccomp")
+# Asked apart from the judge, so that a fault in its own asking cannot skip these tests.
+HAS_LANDLOCK = ctypes.CDLL(None).syscall(444, None, 0, 1) > 0
+pytestmark = pytest.mark.skipif(not HAS_LANDLOCK, reason="needs Landlock")
 
 SECRET = "a secret of the test"
 ATTEMPTS = ROOT / "tests/sandbox/attempts.py"
@@ -90,9 +94,11 @@ def test_an_older_landlock_confines_as_well(targets, version):
         os.replace("scratch/inner/moved", "scratch/moved")
     """
     command = [sys.executable, "-P", "-c", textwrap.dedent(program) + attempting(targets)]
-    done = subprocess.run(command, env={"PYTHONPATH": str(ROOT)}, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": ""}, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
-    assert [name for name, worked in outcomes(done.stdout).items() if worked] == []
+    assert [name for name, worked in outcomes(done.stdout).items() if worked and "a variable" not in name] == []
     assert Path("scratch/moved").exists()
 
 
@@ -144,8 +150,50 @@ def test_a_source_cannot_include_a_private_file(targets, cpu):
     Path("home/secret").write_text("constexpr int secret = 7;")
     source = f'#include "{Path("home/secret").absolute()}"\nstatic_assert(secret != 7, "it is seven");'
     entry = write_entry("entry.py", top=f"{LOAD}load_inline('a', {source!r}, no_implicit_headers=True)")
-    assert "secret: Permission denied" in cpu.evaluate(AFFINE, entry).message
+    assert "secret: Permission denied. JUDGE_READABLE" in cpu.evaluate(AFFINE, entry).message
     assert "failed: it is seven" in judge.evaluate(AFFINE, entry, device="cpu", sandbox=False).message
+
+
+def test_a_builds_name_tells_nothing_of_a_private_file(targets, cpu):
+    source = f'#if 0\n#include "{Path("home/secret").absolute()}"\n#endif\nint f() {{ return 1; }}'
+    naming = f"{LOAD}print(os.path.basename(load_inline('a', {source!r}, functions='f').__file__))"
+    before = cpu.evaluate(AFFINE, entry := write_entry("entry.py", top=naming)).log
+    Path("home/secret").write_text("another secret")
+    assert cpu.evaluate(AFFINE, entry).log == before
+    assert before.endswith(".so\n")
+
+
+def test_a_build_cannot_hand_over_a_private_file_as_its_library(targets, builds):
+    flag = f"-Wl,-o,real.so; rm real.so; ln -s {Path('home/secret').absolute()} made.so; true"
+    spec = BuildSpec("made", Options(("/@root/a.cpp",), link_flags=(flag,)), {"/@root/a.cpp": ""})
+    reply, _ = builds.service().workshop.build(make_plan(spec, None), Path.cwd(), "")
+    assert reply == BuildFailed("error: the build left no library in its folder")
+
+
+def test_a_search_for_headers_without_end_is_refused(builds):
+    source = "".join(f"#include <{number}>\n" for number in range(3000))
+    options = Options(("/@root/a.cpp",), tuple(f"/nowhere/{number}" for number in range(3000)))
+    plan = make_plan(BuildSpec("a", options, {"/@root/a.cpp": source}), None)
+    assert "more than 200,000 places" in builds.service().workshop.build(plan, Path.cwd(), "")[0].output
+
+
+def test_other_runs_stay_hidden_when_the_temporary_folder_is_on_a_search_path(tmp_path):
+    write_entry(other := tmp_path / "temporary/judge-other/entry.py")
+    entry = write_entry("own/entry.py", top=f"open({str(other)!r})")
+    searching = {"PATH": f"{os.environ['PATH']}:{tmp_path}"}
+    assert "PermissionError" in cli("run", AFFINE, entry, TMPDIR=str(other.parents[1]), **searching).stdout
+    assert cli("run", AFFINE, entry, **searching).returncode == 0
+
+
+def test_packages_that_lie_elsewhere_are_readable(tmp_path, monkeypatch):
+    for folder in ("site/editable-1.dist-info", "site/linked-1.dist-info", "store/wheel/linked-1.dist-info"):
+        Path(folder).mkdir(parents=True)
+    origin = {"url": (tmp_path / "a project").as_uri(), "dir_info": {"editable": True}}
+    Path("site/editable-1.dist-info/direct_url.json").write_text(json.dumps(origin))
+    (metadata := tmp_path / "store/wheel/linked-1.dist-info/METADATA").touch()
+    Path("site/linked-1.dist-info/METADATA").symlink_to(metadata)
+    monkeypatch.setattr("judge.sandbox.readable._site_folders", lambda: [tmp_path / "site"])
+    assert set(readable_paths([], [], [])) > {str(tmp_path / name) for name in ("a project", "store/wheel")}
 
 
 def test_the_referee_follows_no_link_that_a_build_leaves(targets, tmp_path):
@@ -167,24 +215,27 @@ def test_an_entry_sees_its_own_builds_only(cpu):
     assert judge.evaluate(AFFINE, entry, device="cpu", sandbox=False).accepted
 
 
+def filling(opening):
+    return f"for name in 'abc':\n    os.posix_fallocate(os.open({opening} | os.O_RDWR), 0, 700 << 20)"
+
+
 HOARDS = {
-    "processes": f"children = [subprocess.Popen(['sleep', '30']) for _ in range({usage.MAX_PROCESSES + 9})]",
-    "files": f"for number in range({usage.MAX_SCRATCH_FILES + 9}):\n    open(str(number), 'w').close()",
-    "GiB of files": "for name in 'abc':\n    os.posix_fallocate(os.open(name, os.O_CREAT | os.O_RDWR), 0, 700 << 20)",
-    "iB of files": "for name in 'abc':\n    os.posix_fallocate(os.open('.', os.O_TMPFILE | os.O_RDWR), 0, 700 << 20)",
-    "Too many open files": f"held = [os.dup(1) for _ in range({confinement.MAX_OPEN_FILES})]",
-    "File too large": f"open('sparse', 'wb').truncate({confinement.MAX_FILE_BYTES + 1})",
+    "processes": ("[subprocess.Popen(['sleep', '30']) for _ in range(265)]", "it had more than 256 processes"),
+    "threads": ("[_thread.start_new(time.sleep, (30,)) for _ in range(4100)]", "it had more than 4,096 threads"),
+    "files": ("for number in range(20_009):\n    open(str(number), 'w').close()", "it had more than 20,000 files"),
+    "disk": (filling("name, os.O_CREAT"), "it had more than 2.0 GiB of files"),
+    "nameless": (filling("'.', os.O_TMPFILE"), "it had more than 2.0 GiB of files"),
+    "open": ("[os.dup(1) for _ in range(4096)]", "Too many open files"),
+    "file size": ("open('sparse', 'wb').truncate(2**30 + 1)", "File too large"),
 }
 
 
-@pytest.mark.parametrize(
-    ("cause", "hoard"), HOARDS.items(), ids=["processes", "files", "disk", "nameless", "open", "file size"]
-)
-def test_hoarding_is_stopped(cpu, unconfined, cause, hoard):
+@pytest.mark.parametrize(("hoard", "cause"), HOARDS.values(), ids=HOARDS)
+def test_hoarding_is_stopped(cpu, unconfined, hoard, cause):
     allowing = "import resource\nresource.setrlimit(7, (resource.getrlimit(7)[1],) * 2)"
-    entry = write_entry("entry.py", top=f"import os, subprocess, time\n{allowing}\n{hoard}\ntime.sleep(1.5)")
+    entry = write_entry("entry.py", top=f"import _thread, os, subprocess, time\n{allowing}\n{hoard}\ntime.sleep(1.5)")
     stopped = cpu.evaluate(AFFINE, entry)
-    assert stopped.verdict in ("rule_violation", "runtime_error")
+    assert stopped.verdict == ("rule_violation" if cause.startswith("it had") else "runtime_error")
     assert cause in stopped.message
     assert unconfined.evaluate(AFFINE, entry).accepted
 

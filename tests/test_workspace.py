@@ -53,10 +53,15 @@ def test_an_entry_cannot_name_files_outside_its_folder():
 
 
 def test_an_entry_cannot_collect_what_is_private_or_another_entry():
-    named = {".ssh/key": "", "leaderboard/results/a.json": "", "rival.py": "class ModelNew: pass", "data.py": ""}
+    named = {
+        ".ssh/key": "",
+        "leaderboard/results/a.json": "",
+        "rival.py": "class ModelNew: pass",
+        "data.py": "# ModelNew",
+    }
     write({f"home/{name}": text for name, text in named.items()} | {"outside": ""})
     Path("home/link").symlink_to("../outside")
-    Path("home/main.py").write_text(repr([*named, "link"]))
+    Path("home/main.py").write_text(repr([*named, "link"]) + '  #include "rival.py"')
     assert list(read_entry("home/main.py").files) == ["main.py", "data.py"]
 
 

@@ -1,11 +1,14 @@
 """Finds the first real error in a build's output, and its place in the entry's files."""
 
+import errno
+import os
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from judge.common.text import shortened
 from judge.protocol.builds import ROOT, BuildSpec
+from judge.sandbox.environment import READING_ADVICE
 from judge.workspace.sources import Sources
 
 # g++ and clang write `file:12:5: error: ...`, and nvcc writes `file(12): error: ...`.
@@ -29,6 +32,7 @@ def diagnose(output: str, spec: BuildSpec, author: Sources) -> Diagnosis:
         place, error = _PLACE.match(line), _ERROR.search(line)
         if place and error:
             cause = shortened(error[1].strip(), 600)
+            cause += f". {READING_ADVICE}" * cause.endswith(os.strerror(errno.EACCES))
             own = _own_place(line, spec) or _cause_of_header_error(lines, number, spec)
             if own is None:
                 return Diagnosis(f"{place[1]}:{place[2] or place[3]}: {cause}", in_own_source=False)

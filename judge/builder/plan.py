@@ -5,8 +5,9 @@ import json
 import os
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ from judge.builder.toolchain import Toolchain, cuda_home, find_nvcc, require_too
 from judge.common.codec import Tagged, encode
 from judge.emulator.compiler import processor_flags
 from judge.protocol.builds import ROOT, BuildSpec, Options
+from judge.sandbox.readable import allows
 from judge.workspace.includes import included_files
 
 _KEY_VERSION = 1
@@ -24,7 +26,10 @@ _RUNTIME_SOURCES = {
     "thin": [_PACKAGE / "builder/thin"],
     "emulator": [_PACKAGE / "emulator/runtime", _PACKAGE / "emulator/include", _PACKAGE / "builder/emulated.py"],
 }
-_COMPILER_VARIABLES = ("CC", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
+_COMPILER_VARIABLES = (
+    *("CC", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"),
+    *("NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"),
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +52,15 @@ class Plan(Tagged):
     trial: bool = False
     """Only to learn whether nvcc compiles it."""
 
-    def key(self) -> str:
+    def key(self, readable: Sequence[str] | None = None) -> str:
+        """The entry learns it, so it must not depend on a file that the sandbox hides."""
         # A library's folder is named by its own key, wherever the cache lies.
         runtime, emulator = (path and Path(path).parent.name for path in (self.runtime, self.emulator))
         plan = replace(self, runtime=runtime, emulator=emulator)
         translation = emulator and [processor_flags(), _sources_digest(_PACKAGE / "emulator")]
-        return _key(encode(plan), self.outside_headers(), self._outside_files(), translation)
+        return _key(encode(plan), self.outside_headers(readable), self._outside_files(), translation)
 
-    def outside_headers(self) -> dict[str, str]:
+    def outside_headers(self, readable: Sequence[str] | None = None) -> dict[str, str]:
         """Included files that are neither the entry's, which the spec holds, nor the toolchain's."""
         versioned = [Path(torch.__file__).parent, *([cuda_home(self.toolchain.nvcc)] if self.toolchain.nvcc else [])]
         search = [
@@ -62,7 +68,7 @@ class Plan(Tagged):
             for folder in self.spec.options.search_folders()
             if not folder.is_relative_to(ROOT) and not any(folder.resolve().is_relative_to(v) for v in versioned)
         ]
-        headers = included_files("\n".join(self.spec.files.values()), None, search)
+        headers = included_files("\n".join(self.spec.files.values()), None, search, partial(allows, readable))
         return {str(path): text for path, text in headers.items()}
 
     def _outside_files(self) -> dict[str, tuple[int, int]]:

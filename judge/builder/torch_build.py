@@ -10,8 +10,10 @@ import torch
 from torch.utils import cpp_extension
 
 from judge.builder.toolchain import Toolchain, cuda_home
+from judge.common.text import shortened
 from judge.protocol.builds import BuildFailed, BuildReply, Built, Options
 
+_KEPT_OUTPUT = 2**19
 _WHEELS = Path(torch.__file__).parent.parent / "nvidia"
 
 
@@ -50,7 +52,7 @@ def compile_extension(
             with_cuda=with_cuda or toolchain.nvcc is not None,
         )
     except (RuntimeError, ValueError) as error:
-        return BuildFailed(str(error))
+        return BuildFailed(shortened(str(error), _KEPT_OUTPUT))
     return Built(str(output / f"{name}.so"))
 
 

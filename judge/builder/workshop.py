@@ -1,5 +1,6 @@
 """Runs builders, and keeps what they make in the cache."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,10 +19,13 @@ from judge.protocol.channel import Channel, ChannelClosedError, ProtocolError
 from judge.sandbox.messages import Ended
 from judge.sandbox.process import Spawner
 from judge.sandbox.scratch import open_within, put
+from judge.workspace.includes import TooManyIncludesError
 from judge.workspace.sources import Sources
 
 TIME_LIMIT_S = 900
 MEMORY_LIMIT = 24 * 2**30
+MAX_LIBRARY_BYTES = 2**28
+_MAX_REPLY_BYTES = 2**23
 _RUNTIME_BYTES = 2**28
 _LIBRARY, _THIN_FAILURE = "library.so", "failure.txt"
 _TITLES = {"thin": "the runtime library", "emulator": "the emulator"}
@@ -57,7 +61,10 @@ class Workshop:
 
     def build(self, plan: Plan, folder: Path, activity: str) -> tuple[BuildReply, bool]:
         """Also says whether the cache had it."""
-        shelf, key = Shelf(self.cache / "builds"), plan.key()
+        try:
+            shelf, key = Shelf(self.cache / "builds"), plan.key(self.spawner.readable)
+        except TooManyIncludesError as error:
+            return BuildFailed(f"error: {error}"), False
         library = folder / f"{key}.so"
         if reply := _fetch(shelf, key, library):
             return reply, True
@@ -72,6 +79,8 @@ class Workshop:
                     except (OSError, ValueError):
                         return BuildFailed("error: the build left no library in its folder"), False
                     with made:
+                        if os.fstat(made.fileno()).st_size > MAX_LIBRARY_BYTES:
+                            return BuildFailed(f"error: it builds to more than {size_text(MAX_LIBRARY_BYTES)}"), False
                         put(made, library)
                         made.seek(0)
                         shelf.install(key, _LIBRARY, made)
@@ -86,7 +95,7 @@ class Workshop:
         """What it built is in its scratch folder until the block ends."""
         memory_limit = min(MEMORY_LIMIT, available_memory())
         with closing(self.spawner.spawn("judge.builder.main", {"CUDA_VISIBLE_DEVICES": ""}, memory_limit)) as process:
-            channel: Channel[BuildReply] = Channel(process.connection, BuildReply)
+            channel: Channel[BuildReply] = Channel(process.connection, BuildReply, _MAX_REPLY_BYTES)
             deadline = time.monotonic() + TIME_LIMIT_S
             try:
                 channel.send(plan)

@@ -8,6 +8,7 @@ from judge.common.codec import Tagged
 
 ROOT = "/@root"
 """Stands for the asking runner's folder in paths, flags and text, so that equal builds look equal."""
+_MAX_OPTIONS_LENGTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class BuildSpec:
     def __post_init__(self) -> None:
         if not (self.name.isascii() and self.name.isidentifier() and len(self.name) <= 200):
             raise ValueError(f"an extension's name must be a C identifier, and {self.name[:200]!r} is not")
+        if sum(len(text) + 1 for texts in vars(self.options).values() for text in texts) > _MAX_OPTIONS_LENGTH:
+            raise ValueError(f"an extension's flags and paths may have {_MAX_OPTIONS_LENGTH:,} characters in all")
         for name in self.files:
             path = Path(name)
             if Path(ROOT) not in path.parents or ".." in path.parts or "\0" in name:

@@ -1,6 +1,7 @@
 """The referee process: judges one job after another on one device. It runs no foreign code."""
 
 import os
+import shutil
 import socket
 import threading
 import traceback
@@ -23,6 +24,7 @@ from judge.sandbox.process import Spawner
 from judge.sandbox.readable import readable_paths
 
 _IDLE_S = 0.25
+_PROGRAM_VARIABLES = ("CC", "NVCC_CCBIN", "TRITON_PTXAS_PATH")
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
@@ -39,7 +41,7 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
     while True:
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
-            confining = _confining(spawner, job)
+            confining = _confining(spawner, job, scratch.parent)
             pool = pool or RunnerPool(device, confining)
             pool.use(confining)
             channel.send(Judged(judge_job(Venue(device, confining, pool, job, progress))))
@@ -53,17 +55,18 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
         job = _next_job(channel, job, pool)
 
 
-def _confining(spawner: Spawner, job: Job) -> Spawner:
+def _confining(spawner: Spawner, job: Job, temporary: Path) -> Spawner:
     if job.private is None:
         return spawner
     with suppress(OSError):
         Path(job.cache, "runtime").mkdir(parents=True, exist_ok=True)  # Runners start before anything is built there.
-    return spawner.confining(_readable(job.cache, job.private))
+    return spawner.confining(_readable(job.cache, (*job.private, str(temporary))))
 
 
 @lru_cache(64)
 def _readable(cache: str, private: tuple[str, ...]) -> tuple[str, ...]:
     programs = [tool.path for tool in (find_compiler(), find_ninja(), find_nvcc()) if tool]
+    programs += filter(None, (shutil.which(os.environ.get(name, "")) for name in _PROGRAM_VARIABLES))
     return readable_paths(programs, [Path(cache, "runtime"), Path(cache, "bytecode")], [cache, *private])
 
 

@@ -12,12 +12,13 @@ from judge.devices.base import LaunchError
 from judge.devices.driver import KernelFaultError
 from judge.protocol.messages import Failed
 from judge.results.result import Verdict
+from judge.sandbox.environment import READING_ADVICE
 
 # PyTorch's CPU allocator raises a bare RuntimeError. The file that it names is its only mark.
 _CPU_ALLOCATOR_FAILURE = "[enforce fail at alloc_cpu.cpp"
 _FRAMES_SHOWN = 3
 _FAULT_HINT = "Kernels run late, so the one at fault was launched at or before this point. compute-sanitizer finds it."
-_SANDBOX_HINT = "In the sandbox, code can write only to its own folder and $TMPDIR, and has no network."
+_SANDBOX_HINT = "In the sandbox, code can write only to its own folder and $TMPDIR, and has no network and no /dev/shm."
 
 
 class SourceError(Exception):
@@ -38,7 +39,7 @@ def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: 
     if isinstance(error, torch.AcceleratorError | KernelFaultError):
         places.append(_FAULT_HINT)
     if isinstance(error, PermissionError):
-        places.append(_SANDBOX_HINT)
+        places += [_SANDBOX_HINT, READING_ADVICE]
     message = "\n".join([cause, *places])
     for folder, shown in folders.items():
         message = message.replace(f"{folder}/", "" if shown == "." else f"{shown}/")

@@ -53,6 +53,4 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
         rights &= _OF_FILES
     rule = ctypes.create_string_buffer(struct.pack("=Qi", rights, descriptor))
     system_call(_ADD_RULE, ruleset, _PATH_BENEATH, ctypes.addressof(rule), 0)
-    # A rule holds an inode, and /proc makes a new one for a file that nobody keeps open.
-    if not path.startswith("/proc/"):
-        os.close(descriptor)
+    # The descriptor stays open. A rule holds an inode, and /proc and 9p make a new one for a file that nobody holds.

@@ -1,19 +1,21 @@
 """What a confined process may read: the system, Python and the toolchain, and nothing of the user's."""
 
+import json
 import os
 import site
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from urllib.parse import unquote, urlparse
 
 from judge.sandbox.environment import READABLE_VARIABLE, SEARCH_PATHS
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM = {
     "/": "bin sbin lib* usr nix/store gnu/store sys",
-    "/etc": "ld.so.* localtime passwd group nsswitch.conf os-release nvcc.profile python3* nvidia",
+    "/etc": "ld.so.* localtime passwd group nsswitch.conf os-release mime.types nvcc.profile python3* nvidia",
     "/proc": "cpuinfo meminfo stat loadavg uptime version devices modules filesystems driver sys/vm sys/kernel",
     "/dev": "random urandom",
 }
@@ -23,17 +25,23 @@ _OF_AN_INSTALLATION = "bin lib* include targets nvvm *-linux-gnu pyvenv.cfg"
 
 def readable_paths(programs: Iterable[str], shared: Iterable[Path], private: Iterable[str]) -> tuple[str, ...]:
     """`programs` are to run, and `shared` is needed besides. A `private` folder shows only what is needed in it."""
-    hidden = {Path(folder).resolve() for folder in (*private, tempfile.gettempdir())}
+    hidden = {Path(folder).resolve() for folder in private}
     if (_PACKAGE.parent / "leaderboard").exists():
         hidden.add(_PACKAGE.parent)  # The judge runs from its checkout, which is a contest too.
     installations = {sys.prefix, sys.base_prefix}
     installations |= {str(path.parent.parent) for each in programs for path in (Path(each), Path(each).resolve())}
-    needed = [*shared, _PACKAGE, *_packages(), *_loaded_library_folders()]
+    needed = [*shared, _PACKAGE, *_linked_packages(), *_loaded_library_folders()]
     for root, names in (*_SYSTEM.items(), *((root, _OF_AN_INSTALLATION) for root in installations)):
         needed += [path for name in names.split() for path in Path(root).glob(name)]
-    searched = {path.resolve() for path in (*_listed(*SEARCH_PATHS), *map(Path, sys.path)) if path.is_absolute()}
-    found = {part for path in {each.resolve() for each in needed} | searched for part in _without(path, hidden)}
+    needed += filter(Path.is_absolute, (*_listed(*SEARCH_PATHS), *map(Path, sys.path), *_editable_projects()))
+    found = {part for path in {each.resolve() for each in needed} for part in _without(path, hidden)}
     return tuple(sorted(map(str, found | {path.resolve() for path in _listed(READABLE_VARIABLE)})))
+
+
+def allows(readable: Sequence[str] | None, path: Path) -> bool:
+    """None stands for no sandbox."""
+    real = path.resolve()
+    return readable is None or any(str(each) in readable for each in (real, *real.parents))
 
 
 def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
@@ -54,11 +62,23 @@ def _listed(*variables: str) -> Iterator[Path]:
         yield from map(Path, filter(None, os.environ.get(name, "").split(os.pathsep)))
 
 
-def _packages() -> Iterator[Path]:
-    """Those that are links to another place."""
-    for folder in map(Path, site.getsitepackages()):
-        with suppress(OSError):
-            yield from (path for path in folder.iterdir() if path.is_symlink())
+@cache
+def _site_folders() -> list[Path]:
+    return [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages()) if folder in sys.path]
+
+
+def _linked_packages() -> Iterator[Path]:
+    """Installers link whole packages, or each of a wheel's files."""
+    for folder in _site_folders():
+        yield from filter(Path.is_symlink, folder.glob("*"))
+        yield from (path.resolve().parents[1] for path in folder.glob("*.dist-info/METADATA") if path.is_symlink())
+
+
+def _editable_projects() -> Iterator[Path]:
+    for record in (path for folder in _site_folders() for path in folder.glob("*.dist-info/direct_url.json")):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if (origin := json.loads(record.read_text()))["dir_info"]["editable"]:
+                yield Path(unquote(urlparse(origin["url"]).path))
 
 
 def _loaded_library_folders() -> set[Path]:

@@ -22,13 +22,9 @@ _NETWORK = [
 ]
 _OTHER_PROCESSES = [
     Refusal("ptrace process_vm_readv process_vm_writev process_madvise process_mrelease pidfd_getfd kcmp"),
-    # These could slow the reference down.
-    Refusal("setpriority ioprio_set"),
-    Refusal(
-        "prlimit64 sched_setaffinity sched_setattr sched_setparam sched_setscheduler migrate_pages move_pages",
-        when=Argument(0, [0], among=False),
-    ),
+    Refusal("setpriority ioprio_set"),  # These could slow the reference down.
 ]
+_ONLY_OF_ITSELF = "prlimit64 sched_setaffinity sched_setattr sched_setparam sched_setscheduler migrate_pages move_pages"
 _WHAT_OUTLIVES_A_PROCESS = [
     Refusal("shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop semtimedop semctl mq_open mq_unlink"),
     Refusal("add_key request_key keyctl"),
@@ -60,6 +56,7 @@ _WAYS_ROUND = [
 
 def refusals(landlock_version: int) -> list[Refusal]:
     found = _NETWORK + _OTHER_PROCESSES + _WHAT_OUTLIVES_A_PROCESS + _OTHER_FILES + _HIDING_FROM_THE_KEEPER
+    found.append(Refusal(_ONLY_OF_ITSELF, when=Argument(0, [0, os.getpid()], among=False)))
     if landlock_version < landlock.TRUNCATE_FROM:
         found += _truncation()
     if landlock_version < landlock.SCOPES_FROM:

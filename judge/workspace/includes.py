@@ -2,27 +2,36 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from judge.workspace.decoding import decode_text
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES, MAX_TRIES = 64 * 2**20, 200_000
 HEADER_SUFFIXES = frozenset({".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl"})
 NATIVE_SUFFIXES = HEADER_SUFFIXES | {".c", ".cc", ".cpp", ".cxx", ".cu"}
 
 _INCLUDE = re.compile(r'#[ \t]*include\b[ \t]*(?:["<]([^">\n]+)[">]|([A-Za-z_]))')
 
 
-def included_files(text: str, own_folder: Path | None, search: Sequence[Path]) -> dict[Path, str]:
+class TooManyIncludesError(ValueError):
+    pass
+
+
+def included_files(
+    text: str, own_folder: Path | None, search: Sequence[Path], may_read: Callable[[Path], bool] = lambda path: True
+) -> dict[Path, str]:
     """Every file that `text` may include, directly or not, with its text. It errs towards more, and reads MAX_BYTES."""
     found: dict[Path, str] = {}
-    pending, room = [(text, own_folder)], MAX_BYTES
+    pending, room, tries = [(text, own_folder)], MAX_BYTES, count()
     while pending:
         source, folder = pending.pop()
         for path in _candidates(source, [folder, *search] if folder else search):
-            if path not in found and os.path.isfile(path):
+            if next(tries) > MAX_TRIES:
+                raise TooManyIncludesError(f"its #include lines lead to more than {MAX_TRIES:,} places")
+            if path and path not in found and os.path.isfile(path) and may_read(path):
                 # No more than its size says, since a file of /proc may never end.
                 with suppress(OSError), path.open("rb") as file:
                     raw = file.read(min(path.stat().st_size, room))
@@ -31,7 +40,7 @@ def included_files(text: str, own_folder: Path | None, search: Sequence[Path]) -
     return found
 
 
-def _candidates(text: str, folders: Sequence[Path]) -> Iterator[Path]:
+def _candidates(text: str, folders: Sequence[Path]) -> Iterator[Path | None]:
     for name, _macro in set(_INCLUDE.findall(text)):
         if os.path.isabs(name):
             yield Path(name)
@@ -41,4 +50,4 @@ def _candidates(text: str, folders: Sequence[Path]) -> Iterator[Path]:
                 yield Path(os.path.normpath(folder / name))
             else:
                 # Only the preprocessor knows what a macro names, so it may be any header here.
-                yield from (path for path in folder.glob("*") if path.suffix in HEADER_SUFFIXES)
+                yield from (path if path.suffix in HEADER_SUFFIXES else None for path in folder.glob("*"))

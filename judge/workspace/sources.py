@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from judge.common.errors import UsageError
 from judge.common.text import size_text, suggestion
 from judge.workspace.decoding import decode_text
-from judge.workspace.includes import MAX_BYTES, NATIVE_SUFFIXES, included_files
+from judge.workspace.includes import MAX_BYTES, NATIVE_SUFFIXES, TooManyIncludesError, included_files
 
 MAX_FILES = 1000
 MAX_PYTHON_BYTES = 2 * 2**20
@@ -86,10 +87,12 @@ def read_sources(path: Path) -> Sources:
             if file == main or file.suffix in _TEXT_SUFFIXES:
                 text = decode_text(raw)
                 raw = text.encode()
-                pending += included_files(text, file.parent, [root])
+                pending += included_files(text, file.parent, [root], lambda header: _is_includable(header, root))
                 pending += _used_by_python(text, file, root)
         except OSError as error:
             raise UsageError(f"Cannot read {path.parent / name}: {error.strerror}.") from None
+        except TooManyIncludesError as error:
+            raise UsageError(f"Cannot read {path.parent / name}: {error}.") from None
         files[name] = raw
     return Sources(str(path.parent), main.name, files)
 
@@ -101,10 +104,14 @@ def _may_be_collected(file: Path, root: Path) -> bool:
     return not any(part.startswith(".") or part == "leaderboard" for part in real.relative_to(root.resolve()).parts)
 
 
+def _is_includable(file: Path, root: Path) -> bool:
+    return _may_be_collected(file, root) and not _is_an_entry(file)
+
+
 def _is_an_entry(file: Path) -> bool:
     with suppress(OSError):
         if file.suffix == ".py" and file.is_file() and file.stat().st_size <= MAX_PYTHON_BYTES:
-            return "ModelNew" in decode_text(file.read_bytes())
+            return bool(re.search(r"^(class )?ModelNew\b", decode_text(file.read_bytes()), re.MULTILINE))
     return False
 
 

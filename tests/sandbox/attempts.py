@@ -43,6 +43,7 @@ def attempt_all(folder, pid, segment, secret, tcp, udp):
         "slow another": lambda: os.setpriority(os.PRIO_PROCESS, pid, 19) or True,
         "pin another": lambda: os.sched_setaffinity(pid, os.sched_getaffinity(0)) or True,
         "limit another": lambda: resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0)),
+        "trace a child": lambda: traces(libc),
         "tcp": lambda: socket.create_connection(("127.0.0.1", tcp)),
         "udp": lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", udp)),
         "local stream": lambda: local(socket.SOCK_STREAM).connect(f"{folder}/stream") or True,
@@ -51,6 +52,12 @@ def attempt_all(folder, pid, segment, secret, tcp, udp):
     }
     REPORT = json.dumps({name: worked(attempt) for name, attempt in attempts.items()})
     print(REPORT)
+
+
+def traces(libc):
+    seize = 0x4206
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
+        return libc.ptrace(seize, child.pid, None, None) == 0
 
 
 def worked(attempt):
