@@ -9,7 +9,7 @@ from judge.builder import emulated_service
 from judge.builder.emulated_service import EmulatedBuildService
 from judge.builder.toolchain import find_nvcc
 from judge.common.errors import JudgeError
-from judge.emulator.choice import gpu_package, holds_cuda
+from judge.emulator.choice import alignment_for, gpu_package, holds_cuda
 from judge.emulator.compiler import preprocessor_flags
 from judge.emulator.host_calls import first_call_across
 from judge.emulator.tokens import Tokens
@@ -50,13 +50,28 @@ def test_emulation_is_chosen_from_the_entrys_files(entry, expected):
     ("entry", "package"),
     [
         (entry_of("def f():\n    import triton.language as tl"), "Triton"),
-        (entry_of("from numba import cuda"), "Numba's CUDA"),
-        (entry_of("from numba import njit\nfrom torch import cuda\nimport cupyx_notes"), None),
-        (entry_of("import cuda", cuda_py=""), None),
+        (entry_of("try:\n    import triton\nfinally:\n    triton.jit"), "Triton"),
+        (entry_of("try:\n    import triton\nexcept ImportError:\n    triton = None"), None),
+        (entry_of("from numba import cuda\ncuda.jit"), "Numba's CUDA"),
+        (entry_of("from numba import njit\nfrom torch import cuda\nimport cupyx\nnjit, cuda, cupyx"), None),
+        (entry_of("import cuda\ncuda.f", cuda_py=""), None),
     ],
 )
 def test_packages_that_make_their_own_kernels(entry, package):
     assert gpu_package(entry) == package
+
+
+@pytest.mark.parametrize(
+    ("source", "alignment"),
+    [
+        ("reinterpret_cast<uintptr_t>(x) % 128", 512),
+        ("struct alignas(WIDTH) Pack;", 512),
+        ("assert not x.data_ptr() & 255", 512),
+        ("__align__(16) float a[4]; k(x.data_ptr<float>(), i % 32); x.data_ptr() && y", 16),
+    ],
+)
+def test_tensors_are_padded_only_for_an_entry_that_could_tell(source, alignment):
+    assert alignment_for(entry_of(source)) == alignment
 
 
 def test_only_flags_that_change_the_meaning_reach_the_compiler():

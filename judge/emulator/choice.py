@@ -6,11 +6,16 @@ import warnings
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from judge.protocol.values import ALIGNMENT
 from judge.workspace.includes import NATIVE_SUFFIXES
 from judge.workspace.sources import Sources
 
 _CUDA_SUFFIXES = (".cu", ".cuh")
 _CUDA_TEXT = re.compile(r"\b__(global|device)__\b|#\s*include\s*<cu(da|blas|dnn)[\w.]*>|\.cuh?$")
+_MINDS_ALIGNMENT = re.compile(
+    rb"intptr_t|_32a\b|data_ptr(<\w+>)?\(\)\)* *[%&][^&]|(alignas|__align__|aligned) *\( *(?!(2|4|8|16) *\))"
+)
+_WIDEST_VECTOR = 16
 _CUDA_OPTIONS = ("cuda_sources", "with_cuda")
 _GPU_PACKAGES = {
     "triton": "Triton",
@@ -41,18 +46,31 @@ def _is_cuda(node: ast.AST) -> bool:
     return isinstance(node, ast.keyword) and node.arg in _CUDA_OPTIONS
 
 
+def alignment_for(entry: Sources) -> int:
+    """The least that the entry cannot tell from a GPU's, since padding hides reads past the end of a tensor."""
+    return ALIGNMENT if any(_MINDS_ALIGNMENT.search(content) for content in entry.files.values()) else _WIDEST_VECTOR
+
+
 def gpu_package(entry: Sources) -> str | None:
-    """A package that the entry imports, and that makes kernels in its own way."""
-    for node in _python_nodes(entry):
-        if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
-            owner = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            for package, title in _GPU_PACKAGES.items():
-                is_own = any(
-                    name.startswith((f"{package}.py", f"{package}/")) for name in entry.files.keys() - {entry.main}
-                )
-                if not is_own and any(f"{owner}{alias.name}.".startswith(f"{package}.") for alias in node.names):
-                    return title
+    """A package that makes kernels in its own way. An import that is only tried, and never used, does not count."""
+    nodes = list(_python_nodes(entry))
+    used = {"*", *(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))}
+    tried = {statement for node in nodes if isinstance(node, ast.Try) for statement in node.body}
+    own = {PurePath(name).parts[0].removesuffix(".py") for name in entry.files.keys() - {entry.main}}
+    for node in nodes:
+        for module, name in _imports(node):
+            if (name in used or node not in tried) and module.partition(".")[0] not in own:
+                for package, title in _GPU_PACKAGES.items():
+                    if f"{module}.".startswith(f"{package}."):
+                        return title
     return None
+
+
+def _imports(node: ast.AST) -> Iterator[tuple[str, str]]:
+    """What an import brings, and the name that it binds."""
+    if isinstance(node, ast.Import | ast.ImportFrom) and not getattr(node, "level", 0):
+        owner = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        yield from ((owner + alias.name, alias.asname or alias.name.partition(".")[0]) for alias in node.names)
 
 
 def _python_nodes(entry: Sources) -> Iterator[ast.AST]:

@@ -16,6 +16,7 @@ if __name__ == "__main__":
     sys.modules["judge"] = ModuleType("judge")
     sys.modules["judge"].__path__ = [str(Path(__file__).parents[1])]
 
+from judge.emulator import host_pass
 from judge.emulator.headers import INCLUDE
 from judge.emulator.host_calls import first_call_across
 from judge.emulator.tokens import Tokens
@@ -36,7 +37,11 @@ _FLAGS = (
     *("-fno-strict-aliasing", "-ffp-contract=fast"),
 )
 _GCC_FLAGS = ("-fno-aggressive-loop-optimizations", "-fno-reorder-blocks-and-partition", "-ftrack-macro-expansion=0")
-_GCC_VOLATILE = ("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0")
+_GCC_VOLATILE = (
+    *("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"),
+    # Lanes find each other again after a branch by their place in the code, so it must keep the source's order.
+    *("-fno-reorder-blocks", "-fno-thread-jumps", "-fno-tree-dominator-opts", "-fno-tree-ch"),
+)
 _CLANG_VOLATILE = ("-mllvm", "-tsan-distinguish-volatile")
 
 
@@ -51,12 +56,18 @@ def main(compiler: str, arguments: list[str]) -> int:
     command = [compiler, *_FLAGS, *processor_flags(), *(() if is_clang else _GCC_FLAGS)]
     kept = list(preprocessor_flags(arguments))
     prelude = ["-include", str(INCLUDE / "judge_emulator/prelude.h")]
-    preprocessed = subprocess.run([*command, *prelude, *kept, "-E", "-x", "c++", source], stdout=subprocess.PIPE)
-    if preprocessed.returncode:
-        return preprocessed.returncode
-    tokens = Tokens(preprocessed.stdout.decode(errors="surrogateescape"), (str(INCLUDE),))
+
+    def preprocessed(*flags: str) -> Tokens:
+        preprocessing = [*command, *prelude, *kept, *flags, "-E", "-x", "c++", source]
+        done = subprocess.run(preprocessing, stdout=subprocess.PIPE)
+        if done.returncode:
+            sys.exit(done.returncode)
+        return Tokens(done.stdout.decode(errors="surrogateescape"), (str(INCLUDE),))
+
+    if host_pass.is_needed(tokens := preprocessed()):
+        tokens = Tokens(host_pass.joined(tokens, preprocessed(host_pass.FLAG)), (str(INCLUDE),))
     if tokens.positions("volatile"):
-        command += ["-fsanitize=thread", *(_CLANG_VOLATILE if is_clang else _GCC_VOLATILE)]
+        command += ["-O1", "-fsanitize=thread", *(_CLANG_VOLATILE if is_clang else _GCC_VOLATILE)]
     standard = [flag for flag in kept if flag.startswith("-std=")]
     command += [*standard, "-x", "c++-cpp-output", "-c", "-", "-o", output]
     if status := subprocess.run(command, input=translate(tokens).encode(errors="surrogateescape")).returncode:

@@ -3,8 +3,6 @@
 import ctypes
 import re
 import threading
-import traceback
-from pathlib import Path
 
 import torch
 
@@ -31,7 +29,7 @@ class EmulatedGpu(Cpu):
 class RunningGpu(EmulatedGpu):
     """As a runner has it. Making one changes torch in this process for good."""
 
-    def __init__(self, library: str, seed: int) -> None:
+    def __init__(self, library: str, seed: int, alignment: int) -> None:
         super().__init__()
         self.torch_device = torch.device("cuda", 0)
         self._library = runtime = ctypes.CDLL(library)
@@ -39,8 +37,9 @@ class RunningGpu(EmulatedGpu):
             getattr(runtime, f"judge_emulator_{name}").restype = ctypes.c_char_p
         runtime.judge_emulator_launches.restype = ctypes.c_uint64
         runtime.judge_emulator_seed(ctypes.c_uint64(seed))
+        runtime.judge_emulator_align(ctypes.c_size_t(alignment))
         runtime.judge_emulator_install()
-        torch_cuda.install()
+        torch_cuda.install(lambda construct: runtime.judge_emulator_needs_gpu(construct.encode()))
         self._enter_every_thread()
 
     def launches(self) -> int:
@@ -54,9 +53,8 @@ class RunningGpu(EmulatedGpu):
             raise LaunchError.unchecked(f"{cause.decode()}\n{why.decode(errors='replace')}", status == _OUT_OF_MEMORY)
 
     def root_cause(self, error: BaseException) -> BaseException:
-        frames = traceback.extract_tb(error.__traceback__)
-        ours = [frame for frame in frames if Path(frame.filename).is_relative_to(Path(torch.cuda.__file__).parent)]
-        cause = self._fault() or (NeedsGpuError(f"torch.cuda's {ours[0].name}") if ours else error)
+        lacking = torch_cuda.lacking_part(error)
+        cause = self._fault() or (NeedsGpuError(lacking) if lacking else error)
         return cause.with_traceback(error.__traceback__)
 
     def note_missing_symbol(self, symbol: str) -> None:

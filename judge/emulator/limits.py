@@ -19,6 +19,7 @@ _CONSTRUCTS = {
     r"\b(tex[123]D|surf[123]D|cudaTexture|cudaSurface)": "textures",
     r"\b(__pipeline_|memcpy_async|__cvta_|CUtensorMap)": "asynchronous copies",
     r"\b(__cluster_dims__|this_cluster)": "block clusters",
+    r"\b(coalesced_(threads|group)|labeled_partition)": "coalesced groups",
     r"\b(cudaGraph|cudaStreamBeginCapture)": "CUDA graphs",
     r"\bcudaLaunch": "a launch without <<< >>>",
     r"<cuda/": "libcu++",

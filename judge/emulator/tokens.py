@@ -32,6 +32,11 @@ class Token:
     def is_name(self) -> bool:
         return self.text.isidentifier()
 
+    @property
+    def marker(self) -> str:
+        """Makes what follows count as standing on this token's line."""
+        return f'\n# {self.line} "{self.file}"\n'
+
 
 class Tokens:
     """Those of the entry's own files. Angle brackets are single tokens, and the last token is empty."""

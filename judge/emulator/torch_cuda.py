@@ -1,14 +1,17 @@
 """What `torch.cuda` says of the emulated GPU. Its figures are those of include/judge_emulator/runtime_api.h."""
 
 import os
+import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import torch
 from torch.utils import cpp_extension
+
+from judge.emulator.limits import NeedsGpuError
 
 _PROPERTIES = SimpleNamespace(
     name="Emulated GPU",
@@ -24,7 +27,14 @@ _PROPERTIES = SimpleNamespace(
     shared_memory_per_block_optin=232448,
     shared_memory_per_multiprocessor=233472,
     L2_cache_size=52428800,
+    clock_rate=1980000,
 )
+_REFUSED = {
+    "torch.cuda's graphs": (torch.cuda, "CUDAGraph graph make_graphed_callables"),
+    "torch.cuda's tensor types": (torch.cuda, "FloatTensor DoubleTensor HalfTensor IntTensor LongTensor BoolTensor"),
+    "a default tensor type": (torch, "set_default_tensor_type"),
+    "a backward pass": (torch.autograd, "_engine_run_backward"),
+}
 
 
 def _always(answer: object = None) -> Callable[..., Any]:
@@ -39,23 +49,54 @@ class _Event:
     elapsed_time = _always(1.0)
 
 
-class _Stream(nullcontext[None]):
-    cuda_stream = 0
+class _Stream:
+    cuda_stream = priority = 0
     device = torch.device("cuda", 0)
     __init__ = wait_stream = wait_event = synchronize = _always()
     query = _always(True)
     record_event = _always(_Event())
 
-    def __enter__(self) -> Any:
+    def __enter__(self) -> Self:
+        _entered_streams.append(self)
         return self
 
+    def __exit__(self, *exception: object) -> None:
+        _entered_streams.pop()
 
-def install() -> None:
+
+_entered_streams = [_Stream()]
+
+
+def lacking_part(error: BaseException) -> str | None:
+    """The part of torch that raised `error` for want of a real GPU, if one did."""
+    if isinstance(error, AttributeError) and isinstance(error.obj, _Stream | _Event):
+        return f"{error.name} of a stream or an event"
+    if isinstance(error, AttributeError) and (error.obj is _PROPERTIES or str(error.name).startswith("_cuda")):
+        return f"torch.cuda's {error.name}"
+    for frame in traceback.extract_tb(error.__traceback__):
+        for package in (torch.cuda, torch.accelerator):
+            if Path(frame.filename).is_relative_to(package.__path__[0]):
+                return f"{package.__name__}'s {frame.name}"
+    return None
+
+
+def install(note_needs_gpu: Callable[[str], object]) -> None:
+    """`note_needs_gpu` ends the run even if the entry catches the error."""
+    for construct, (owner, names) in _REFUSED.items():
+
+        def refuse(*args: object, construct: str = construct, **kwargs: object) -> NoReturn:
+            note_needs_gpu(construct)
+            raise NeedsGpuError(construct)
+
+        for name in names.split():
+            # A class, since entries name some of these in annotations.
+            setattr(owner, name, type(name, (), {"__new__": refuse}))
     answers = {
         **dict.fromkeys(("_lazy_init", "init", "synchronize", "set_device", "set_stream", "empty_cache")),
-        **dict.fromkeys(("is_available", "is_bf16_supported"), True),
-        **dict.fromkeys(("current_stream", "default_stream"), _Stream()),
-        **dict.fromkeys(("stream", "device", "device_of"), nullcontext()),
+        **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), True),
+        **dict.fromkeys(("device", "device_of"), nullcontext()),
+        "reset_peak_memory_stats": None,
+        "default_stream": _entered_streams[0],
         "device_count": 1,
         "current_device": 0,
         "is_current_stream_capturing": False,
@@ -65,9 +106,15 @@ def install() -> None:
         "mem_get_info": (_PROPERTIES.total_memory, _PROPERTIES.total_memory),
     }
     vars(torch.cuda).update({name: _always(answer) for name, answer in answers.items()}, Stream=_Stream, Event=_Event)
+    vars(torch.cuda).update(
+        current_stream=lambda device=None: _entered_streams[-1], stream=lambda stream: stream or nullcontext()
+    )
     vars(torch.cuda.nvtx).update(range_push=_always(0), range_pop=_always(0), mark=_always())
+    vars(torch._C).update(_cuda_getCurrentRawStream=_always(0))
+    torch.accelerator.synchronize = _always()
     torch.Tensor.record_stream = _always()  # type: ignore[method-assign]
     torch.backends.cudnn.is_acceptable = _always(False)
+    torch.backends.cudnn.version = _always(90000)
     # Entries look at these to decide whether to build.
     torch.version.cuda = torch.version.cuda or "13.0"
     cpp_extension.CUDA_HOME = cpp_extension.CUDA_HOME or str(Path(__file__).parent)

@@ -7,6 +7,7 @@ What it cannot parse it leaves for the compiler to complain of.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 
 from judge.emulator.functions import ATTRIBUTES, Function, functions, opens_namespace
 from judge.emulator.tokens import Token, Tokens
@@ -110,7 +111,7 @@ def _function(tokens: Tokens, function: Function) -> None:
 
 
 def _pragma(token: Token, severity: str) -> str:
-    return f'\n#pragma GCC diagnostic {severity} "-Wvla"\n# {token.line} "{token.file}"\n'
+    return f'\n#pragma GCC diagnostic {severity} "-Wvla"{token.marker}'
 
 
 def _pointer_parameters(tokens: Tokens, function: Function) -> Iterator[str]:
@@ -119,6 +120,8 @@ def _pointer_parameters(tokens: Tokens, function: Function) -> Iterator[str]:
         words = words[: words.index("=")] if "=" in words else words
         if len(words) > 2 and words[-2] == "*" and words[-1].isidentifier():
             yield words[-1]
+        elif words[-2:] == ["[", "]"] and len(words) > 3 and words[-3].isidentifier():
+            yield words[-3]
 
 
 def _shared(tokens: Tokens, at: int) -> None:
@@ -136,6 +139,8 @@ def _shared(tokens: Tokens, at: int) -> None:
     at_file_scope = _is_at_file_scope(tokens, start)
     for name in names:
         kind, variable = f"decltype(judge_shared_{at}::{name})", f"judge_shared_{at}_{name}"
+        if is_dynamic and at_file_scope and _was_declared(tokens, name, start):
+            continue
         if is_dynamic:
             tokens[end].written += _dynamic(name, kind, at_file_scope)
             continue
@@ -145,6 +150,12 @@ def _shared(tokens: Tokens, at: int) -> None:
         # nvcc gives no room to a variable that is never used.
         if not at_file_scope and any(token.text == name for token in tokens.all[end:]):
             tokens[end].written += f" {_ENGINE}declare({variable});"
+
+
+def _was_declared(tokens: Tokens, name: str, before: int) -> bool:
+    """Earlier in the same scope, which an extern variable may be."""
+    earlier = takewhile(lambda at: tokens[at].text != "{", tokens.level(before - 1, -1))
+    return any(tokens[at].text == name for at in earlier)
 
 
 def _dynamic(name: str, kind: str, at_file_scope: bool) -> str:
@@ -157,6 +168,8 @@ def _dynamic(name: str, kind: str, at_file_scope: bool) -> str:
 def _declared_name(tokens: Tokens, item: range) -> str:
     outer = tokens.level_within(item)
     names = [tokens[at].text for at in outer if tokens[at].is_name and tokens[at].text not in ATTRIBUTES]
+    if pointers := [at for at in item if tokens.reads(at, "(", "*") and tokens.reads(at + 3, ")", "[")]:
+        return tokens[pointers[0] + 2].text
     if not names:
         raise ValueError("nothing is declared")
     return names[-1]

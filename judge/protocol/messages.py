@@ -58,6 +58,7 @@ class Emulate(Tagged):
 
     library: str
     seed: int
+    alignment: int
 
 
 @dataclass(frozen=True)

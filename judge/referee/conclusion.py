@@ -71,6 +71,8 @@ def _played(result: Result, match: Match, job: Job) -> Result:
     try:
         match.play()
     except RejectionError as error:
+        if result.device.kind == "emulated" and _bypassed_the_emulator(match, error):
+            return replace(result, message=f"{NeedsGpuError('CUDA without load_inline or load')}\n{error.message}")
         return replace(result, verdict=error.verdict, message=error.message, notes=_saved(match, job, result.seed))
     except JudgeError as error:
         return replace(result, verdict=Verdict.JUDGE_ERROR, message=str(error))
@@ -82,6 +84,11 @@ def _played(result: Result, match: Match, job: Job) -> Result:
         worst_error=match.oracle.checker.worst,
     )
     return result if result.device.kind == "emulated" else _timed(result, match, job)
+
+
+def _bypassed_the_emulator(match: Match, error: RejectionError) -> bool:
+    """A kernel from a real nvcc fails to launch here, and leaves its output unwritten."""
+    return error.verdict is Verdict.WRONG_ANSWER and not match.entry.remote.builds.made
 
 
 def _timed(result: Result, match: Match, job: Job) -> Result:

@@ -13,6 +13,7 @@ from judge.builder.emulated_service import EmulatedBuildService
 from judge.builder.service import BuildService
 from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError, MisfitError
+from judge.emulator.choice import alignment_for
 from judge.protocol.builds import BuildFailed
 from judge.protocol.channel import ChannelClosedError, ProtocolError
 from judge.protocol.messages import (
@@ -68,7 +69,7 @@ class Remote:
 
     def emulate_if_needed(self, seed: int) -> None:
         if isinstance(self.builds, EmulatedBuildService):
-            self.request(Emulate(self.builds.emulator(), seed), Done)
+            self.request(Emulate(self.builds.emulator(), seed, alignment_for(self._venue.job.entry)), Done)
 
     def request(self, message: object, reply: type[T], files: Sequence[int] = ()) -> T:
         with self.lock.shared():

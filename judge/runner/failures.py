@@ -32,7 +32,7 @@ def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: 
     places = [f"at {f.filename}:{f.lineno}, in {f.name}\n    {shortened(f.line or '', 200)}" for f in reversed(own)]
     places = list(dict.fromkeys(places))[:_FRAMES_SHOWN]
     verdict, cause = _classify(error)
-    if not on_gpu and frames and frames[-1].name == "_lazy_init" and frames[-1].filename == torch.cuda.__file__:
+    if not on_gpu and frames and Path(frames[-1].filename).is_relative_to(torch.cuda.__path__[0]):
         verdict, cause = Verdict.JUDGE_ERROR, "the code uses CUDA, which needs a GPU, and this run is on the CPU"
     if verdict is Verdict.COMPILE_ERROR:
         places = []

@@ -91,7 +91,7 @@ class Runner:
             case DrawInputs():
                 self._finish(self._draw(request))
             case Emulate():
-                link.device = RunningGpu(request.library, request.seed)
+                link.device = RunningGpu(request.library, request.seed, request.alignment)
                 self._finish(Done())
             case LendSaved():
                 self._saved = os.fdopen(link.channel.take_file(), "rb")

@@ -5,8 +5,9 @@
 using judge_emulator::Worker;
 
 namespace {
-void volatile_access(const void* address, bool is_read) {
-  if (Worker* worker = Worker::running()) worker->keep_in_step(address, is_read);
+// Inlined, so that the return address is in the kernel.
+__attribute__((always_inline)) inline void volatile_access(const void* address, bool is_read) {
+  if (Worker* worker = Worker::running()) worker->keep_in_step(address, is_read, __builtin_return_address(0));
 }
 }  // namespace
 

@@ -17,8 +17,7 @@
 namespace judge_emulator {
 namespace {
 
-// Enough for the widest vector type. More would hide more reads past the end.
-constexpr size_t kAlignment = 16;
+size_t alignment = 16;
 constexpr size_t kFrontMargin = 256, kSmallestGuard = 1 << 24, kUnreachable = size_t(1) << 34;
 constexpr size_t kKeptBytes = 1 << 29, kKeptCount = 512;
 
@@ -90,7 +89,7 @@ char* map_guarded(size_t bytes, size_t guard_bytes) {
 
 void* allocate(size_t bytes, Owner owner) {
   if (bytes > gpu.totalGlobalMem) return nullptr;
-  const size_t padded = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  const size_t padded = (bytes + alignment - 1) / alignment * alignment;
   std::lock_guard held(heap.lock);
   Allocation* made = reuse_or_map(whole_pages(padded));
   if (!made) return note_needs_gpu("this much memory"), nullptr;
@@ -185,3 +184,5 @@ std::string with_commas(size_t number) {
 }
 
 }  // namespace judge_emulator
+
+extern "C" void judge_emulator_align(size_t bytes) { judge_emulator::alignment = bytes; }

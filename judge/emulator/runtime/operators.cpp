@@ -30,6 +30,7 @@ const Names kSecondResultOnHost = {"_pack_padded_sequence", "_pad_packed_sequenc
 const Names kOneDeviceOnly = {"linear", "matmul", "mm", "bmm", "addmm", "baddbmm", "einsum", "conv1d", "conv2d", "conv3d",
                               "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "batch_norm", "layer_norm",
                               "group_norm", "instance_norm", "embedding", "cat", "stack", "gather", "scatter"};
+const Names kMoreOnGpu = {"scaled_dot_product_attention", "_softmax", "_log_softmax"};
 std::recursive_mutex labelling;
 
 struct Labels : c10::TensorImpl {
@@ -101,8 +102,11 @@ void run_on_cpu(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::
   require_runnable(op, name, arguments);
   try {
     op.callBoxed(stack);
-  } catch (const c10::NotImplementedError&) {
-    note_needs_gpu("this use of torch's " + std::string(name));
+  } catch (const c10::Error& error) {
+    const bool gpu_does_more = kMoreOnGpu.count(name) || name.substr(0, 4) == "fft_";
+    if (gpu_does_more || dynamic_cast<const c10::NotImplementedError*>(&error)) {
+      note_needs_gpu("a form of torch's " + std::string(name) + " that the CPU refuses (" + error.msg().substr(0, error.msg().find('\n')) + ")");
+    }
     throw;
   }
   const bool to_gpu = arguments.asked_for ? arguments.asked_for->is_cuda() : !arguments.on_gpu.empty();

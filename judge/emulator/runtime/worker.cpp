@@ -118,6 +118,7 @@ inline void Worker::park(unsigned Warp::*where) {
 
 int Worker::barrier(bool predicate) {
   gathering_ += predicate;
+  if (has_paused_) threads_[own_thread()].progress = {};
   park(&Warp::at_barrier);
   return released_;
 }
@@ -125,7 +126,8 @@ int Worker::barrier(bool predicate) {
 Meeting Worker::meet(unsigned lanes, uint64_t value) {
   const unsigned lane = own_thread() % warpSize;
   Warp& warp = *warp_;
-  warp.offered[lane] = value, warp.expected[lane] = lanes | 1u << lane;
+  warp.offered[lane] = value, warp.expected[lane] = lanes;
+  if (has_paused_) threads_[own_thread()].progress = {};
   park(&Warp::meeting);
   return {warp.exchanged, warp.met[lane], lane};
 }
@@ -139,12 +141,27 @@ unsigned Worker::active_lanes(int line) {
 }
 
 // A warp's lanes make a volatile access together on a GPU, and old reductions rely on it.
-void Worker::keep_in_step(const volatile void* address, bool is_read) {
+void Worker::keep_in_step(const volatile void* address, bool is_read, const void* place) {
   if (current_->holds(address)) return;
   Thread& thread = threads_[own_thread()];
   thread.polls = is_read && address == thread.polled ? thread.polls + 1 : 0;
   thread.polled = address;
+  thread.progress = {thread.progress.first + (uintptr_t(place) <= thread.progress.second), uintptr_t(place)};
+  has_paused_ = true;
   park(&Warp::paused);
+}
+
+// Lanes that skipped a branch wait for those that took it. One that spins waits for nobody.
+unsigned Worker::hindmost_paused() const {
+  const Thread* threads = threads_ + (warp_ - warps_) * warpSize;
+  unsigned hindmost = 0, spinning = 0;
+  for (unsigned lanes = warp_->paused; lanes; lanes &= lanes - 1) {
+    const Thread& thread = threads[lowest(lanes)];
+    if (thread.polls >= kPollsOfASpin) spinning |= lanes & -lanes;
+    else if (!hindmost || thread.progress < threads[lowest(hindmost)].progress) hindmost = lanes & -lanes;
+    else if (thread.progress == threads[lowest(hindmost)].progress) hindmost |= lanes & -lanes;
+  }
+  return hindmost | spinning;
 }
 
 // No lane of the warp can run. Lanes that have returned are not waited for.
@@ -152,15 +169,13 @@ bool Worker::wake_in_warp() {
   Warp& warp = *warp_;
   const unsigned elsewhere = warp.at_barrier | warp.converging | warp.paused;
   for (unsigned rest = warp.meeting; rest;) {
-    const unsigned expected = warp.expected[lowest(rest)], group = expected & rest;
+    // By mask, since a GPU also serves a lane that leaves itself out of its own.
+    const unsigned expected = warp.expected[lowest(rest)];
+    unsigned group = 0;
+    for (unsigned lanes = rest; lanes; lanes &= lanes - 1) group |= unsigned(warp.expected[lowest(lanes)] == expected) << lowest(lanes);
     rest &= ~group;
-    if (expected & elsewhere) continue;
     // A lane with another mask is at another shuffle, and comes to this one later.
-    bool whole = true;
-    for (unsigned lanes = expected & warp.meeting; lanes; lanes &= lanes - 1) {
-      if (warp.expected[lowest(lanes)] != expected) whole = false, rest |= group & lanes & -lanes;
-    }
-    if (!whole) continue;
+    if (expected & (elsewhere | (warp.meeting & ~group))) continue;
     for (unsigned lanes = group; lanes; lanes &= lanes - 1) {
       warp.exchanged[lowest(lanes)] = warp.offered[lowest(lanes)], warp.met[lowest(lanes)] = group;
     }
@@ -174,7 +189,7 @@ bool Worker::wake_in_warp() {
     together &= warp.converging;
   }
   std::swap(warp.ready, warp.converging);
-  if (!warp.ready && ++rounds_ < kRoundsInStep) std::swap(warp.ready, warp.paused);
+  if (!warp.ready && ++rounds_ < kRoundsInStep) warp.paused ^= warp.ready = hindmost_paused();
   return warp.ready;
 }
 
@@ -218,6 +233,7 @@ void Worker::next_block() {
     warp.size = std::min<size_t>(warpSize, grid_->threads.size() - index * warpSize);
     warp.started = warp.ready = warp.at_barrier = warp.meeting = warp.converging = warp.paused = 0;
   }
+  if (std::exchange(has_paused_, false)) std::fill(std::begin(threads_), std::end(threads_), Thread{});
   ++cursor.block;
   shared.begin_block();
   gathering_ = {};
@@ -264,7 +280,8 @@ void wait_for_threads() { Worker::running()->wait_for_threads(); }
 int barrier(bool predicate) { return in_kernel().barrier(predicate); }
 Meeting meet(unsigned lanes, uint64_t value) { return in_kernel().meet(lanes, value); }
 unsigned active_lanes(int line) { return in_kernel().active_lanes(line); }
-void poll(const volatile void* address) { in_kernel().keep_in_step(address, true); }
+void poll(const volatile void* address) { in_kernel().keep_in_step(address, true, __builtin_return_address(0)); }
+bool is_in_kernel() { return Worker::running(); }
 void end_polling() { in_kernel().end_polling(); }
 void trap() { in_kernel().abandon({Mishap::trap}); }
 void refresh(Shared& variable) { in_kernel().refresh(variable); }

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <string>
+#include <utility>
 
 #include "fiber.h"
 #include "grid.h"
@@ -33,7 +34,7 @@ class Worker {
   int barrier(bool predicate);
   Meeting meet(unsigned lanes, uint64_t value);
   unsigned active_lanes(int line);
-  void keep_in_step(const volatile void* address, bool is_read);
+  void keep_in_step(const volatile void* address, bool is_read, const void* place);
   void end_polling() { threads_[own_thread()].polls = 0; }
   void refresh(Shared& variable);
 
@@ -53,6 +54,8 @@ class Worker {
     Fiber* fiber;
     const volatile void* polled;
     unsigned polls;
+    // How far it has come since its warp was last together: how often it went back in the code, and where it is.
+    std::pair<uint64_t, uintptr_t> progress;
   };
 
   size_t own_thread() const { return cursor.next - 1 - grid_->threads.data(); }
@@ -60,6 +63,7 @@ class Worker {
   Fiber* next_fiber(Fiber* free);
   Fiber* idle_fiber();
   bool wake_in_warp();
+  unsigned hindmost_paused() const;
   void next_warp();
   void next_pass();
   void next_block();
@@ -81,6 +85,7 @@ class Worker {
   unsigned warp_count_, step_, visited_, rounds_;
   uint64_t block_, chunk_end_, random_;
   int gathering_, released_;  // How many came to the barrier with a true predicate.
+  bool has_paused_ = false;
   Patience patience_;
 };
 

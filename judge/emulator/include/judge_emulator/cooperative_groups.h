@@ -31,6 +31,7 @@ class thread_block_tile {
 
  public:
   explicit thread_block_tile(unsigned parent_size) : parent_size_(parent_size) {}
+  template <typename Other> thread_block_tile(const thread_block_tile<Size, Other>& other) : parent_size_(other.meta_group_size() * Size) {}
   static constexpr unsigned size() { return Size; }
   static constexpr unsigned num_threads() { return Size; }
   static unsigned thread_rank() { return thread_block::thread_rank() % Size; }
@@ -38,6 +39,7 @@ class thread_block_tile {
   unsigned meta_group_size() const { return (parent_size_ + Size - 1) / Size; }
   static void sync() { __syncwarp(lanes()); }
   static unsigned ballot(int predicate) { return __ballot_sync(lanes(), predicate) >> first_lane(); }
+  template <typename T> static unsigned match_any(T value) { return __match_any_sync(lanes(), value) >> first_lane(); }
   static int any(int predicate) { return __any_sync(lanes(), predicate); }
   static int all(int predicate) { return __all_sync(lanes(), predicate); }
 #define JUDGE_EMULATOR_EACH(name)                                              \
@@ -57,6 +59,25 @@ class thread_block_tile {
   unsigned parent_size_;
 };
 
+// A block or a tile, told apart at run time.
+class thread_group {
+ public:
+  thread_group(const thread_block&) {}
+  template <unsigned Size, typename Parent> thread_group(const thread_block_tile<Size, Parent>&) : tile_(Size) {}
+  explicit thread_group(unsigned tile) : tile_(tile) {}
+  unsigned size() const { return tile_ ? tile_ : thread_block::size(); }
+  unsigned num_threads() const { return size(); }
+  unsigned thread_rank() const { return thread_block::thread_rank() % size(); }
+  void sync() const {
+    if (!tile_) return __syncthreads();
+    __syncwarp(~0u >> (warpSize - tile_) << (thread_block::thread_rank() % warpSize - thread_rank()));
+  }
+
+ private:
+  unsigned tile_ = 0;
+};
+
+inline thread_group tiled_partition(const thread_group&, unsigned size) { return thread_group(size); }
 inline thread_block this_thread_block() { return {}; }
 inline grid_group this_grid() { return {}; }
 template <typename Group> void sync(const Group& group) { group.sync(); }

@@ -66,6 +66,7 @@ void* dynamic_shared();
 void refresh(Shared& variable);
 inline void declare(Shared& variable) { if (variable.block != cursor.block) refresh(variable); }
 
+bool is_in_kernel();
 int barrier(bool predicate);  // Counts the true predicates.
 
 // What the lanes of a warp brought to one shuffle or vote.

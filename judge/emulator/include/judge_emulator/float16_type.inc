@@ -29,11 +29,15 @@ struct JE_ONE {
 #endif
 };
 
+struct alignas(4) JE_JOIN(JE_TWO, _raw, ) { unsigned short x, y; };
+
 struct alignas(4) JE_TWO {
   JE_ONE x, y;
 
   JE_TWO() = default;
   constexpr JE_TWO(const JE_ONE& x, const JE_ONE& y) : x(x), y(y) {}
+  JE_TWO(JE_JOIN(JE_TWO, _raw, ) raw) { x.judge_bits = raw.x, y.judge_bits = raw.y; }
+  operator JE_JOIN(JE_TWO, _raw, )() const { return {x.judge_bits, y.judge_bits}; }
 };
 
 #define JE_FLOAT JE_NAMED(__, 2float)
@@ -52,6 +56,7 @@ inline JE_ONE JE_NAMED(__float2, _rd)(float a) { return JE_NAMED(__ushort_as_, )
 inline JE_ONE JE_NAMED(__int2, _rn)(int a) { return JE_NEAREST(a); }
 inline JE_ONE JE_NAMED(__uint2, _rn)(unsigned a) { return JE_NEAREST(a); }
 inline JE_ONE JE_NAMED(__short2, _rn)(short a) { return JE_NEAREST(a); }
+inline JE_ONE JE_NAMED(__ushort2, _rn)(unsigned short a) { return JE_NEAREST(a); }
 inline JE_ONE JE_NAMED(__ll2, _rn)(long long a) { return JE_NEAREST(a); }
 
 inline JE_TWO JE_NAMED(make_, 2)(JE_ONE x, JE_ONE y) { return {x, y}; }
@@ -78,6 +83,7 @@ JE_EACH(__hneg, __hneg2, -a) JE_EACH(__habs, __habs2, fabs(a)) JE_EACH(hrcp, h2r
 #define JE_PLAIN(name) JE_EACH(h##name, h2##name, name(a))
 JE_PLAIN(sqrt) JE_PLAIN(exp) JE_PLAIN(exp2) JE_PLAIN(exp10) JE_PLAIN(log) JE_PLAIN(log2) JE_PLAIN(log10) JE_PLAIN(sin) JE_PLAIN(cos) JE_PLAIN(tanh)
 JE_PLAIN(ceil) JE_PLAIN(floor) JE_PLAIN(rint) JE_PLAIN(trunc)
+JE_EACH(htanh_approx, h2tanh_approx, tanh(a))
 #undef JE_PLAIN
 #undef JE_EACH
 
@@ -102,10 +108,12 @@ JE_EACH(__hfma, __hfma2, sum) JE_EACH(__hfma_relu, __hfma2_relu, sum < 0 ? 0 : s
 #define JE_EACH(name, result)                                                                                   \
   inline bool __h##name(JE_ONE a_, JE_ONE b_) { const float a = JE_FLOAT(a_), b = JE_FLOAT(b_); return result; }         \
   inline JE_TWO __h##name##2(JE_TWO a, JE_TWO b) { return {JE_NEAREST(__h##name(a.x, b.x)), JE_NEAREST(__h##name(a.y, b.y))}; } \
+  inline unsigned __h##name##2_mask(JE_TWO a, JE_TWO b) { return __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u; } \
   inline bool __hb##name##2(JE_TWO a, JE_TWO b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
 JE_EACH(eq, a == b) JE_EACH(ne, a < b || a > b) JE_EACH(neu, a != b) JE_EACH(lt, a < b) JE_EACH(le, a <= b) JE_EACH(gt, a > b) JE_EACH(ge, a >= b)
 #undef JE_EACH
 inline bool __hisnan(JE_ONE a) { return __hneu(a, a); }
+inline JE_TWO __hisnan2(JE_TWO a) { return __hneu2(a, a); }
 inline int __hisinf(JE_ONE a) { return (JE_FLOAT(a) == INFINITY) - (JE_FLOAT(a) == -INFINITY); }
 
 #define JE_ARITHMETIC(T, op, function)                                            \
@@ -133,6 +141,8 @@ inline int JE_NAMED(__, 2int_rn)(JE_ONE a) { return __float2int_rn(JE_FLOAT(a));
 inline int JE_NAMED(__, 2int_rz)(JE_ONE a) { return __float2int_rz(JE_FLOAT(a)); }
 inline int JE_NAMED(__, 2int_ru)(JE_ONE a) { return __float2int_ru(JE_FLOAT(a)); }
 inline int JE_NAMED(__, 2int_rd)(JE_ONE a) { return __float2int_rd(JE_FLOAT(a)); }
+inline unsigned JE_NAMED(__, 2uint_rn)(JE_ONE a) { return __float2uint_rn(JE_FLOAT(a)); }
+inline unsigned JE_NAMED(__, 2uint_rz)(JE_ONE a) { return __float2uint_rz(JE_FLOAT(a)); }
 #endif
 
 #undef JE_FORMAT

@@ -26,4 +26,6 @@
 #if __has_include(<c10/util/TypeIndex.h>)
 #include <c10/util/TypeIndex.h>
 #endif
+#ifndef JUDGE_EMULATOR_HOST_PASS
 #define __CUDA_ARCH__ 900
+#endif

@@ -29,6 +29,7 @@
   _(cudaErrorInvalidDevice, 101, "invalid device ordinal") _(cudaErrorNotReady, 600, "device not ready")     \
   _(cudaErrorIllegalAddress, 700, "an illegal memory access was encountered")                                \
   _(cudaErrorLaunchOutOfResources, 701, "too many resources requested for launch")                           \
+  _(cudaErrorMisalignedAddress, 716, "misaligned address")                                                   \
   _(cudaErrorLaunchFailure, 719, "unspecified launch failure")                                               \
   _(cudaErrorNotSupported, 801, "operation not supported") _(cudaErrorUnknown, 999, "unknown error")
 #define JUDGE_EMULATOR_EACH(name, value, text) name = value,
@@ -75,6 +76,7 @@ enum cudaMemcpyKind {
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize, cudaFuncAttributePreferredSharedMemoryCarveout };
 enum cudaFuncCache { cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual };
 enum { cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100 };
+enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitPersistingL2CacheSize };
 enum { cudaStreamDefault, cudaStreamNonBlocking };
 enum { cudaEventDefault, cudaEventBlockingSync, cudaEventDisableTiming };
 enum { cudaHostAllocDefault, cudaHostAllocPortable, cudaHostAllocMapped };
@@ -117,6 +119,10 @@ template <typename T> cudaError_t cudaMallocManaged(T** pointer, size_t bytes, u
 }
 template <typename T> cudaError_t cudaMallocHost(T** pointer, size_t bytes) { return cudaMallocManaged(pointer, bytes); }
 template <typename T> cudaError_t cudaHostAlloc(T** pointer, size_t bytes, unsigned) { return cudaMallocManaged(pointer, bytes); }
+template <typename T> cudaError_t cudaHostGetDevicePointer(T** pointer, void* host, unsigned) { return judge_emulator::give(pointer, (T*)host); }
+template <typename T> cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t width, size_t height) {
+  return cudaMalloc(pointer, (*pitch = (width + 511) / 512 * 512) * height);
+}
 inline cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) { return cudaFree(pointer); }
 inline cudaError_t cudaFreeHost(void* pointer) { return cudaFree(pointer); }
 inline cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t = 0) {
@@ -161,6 +167,8 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) { re
 inline cudaError_t cudaRuntimeGetVersion(int* version) { return judge_emulator::give(version, CUDART_VERSION); }
 inline cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 inline cudaError_t cudaDeviceSynchronize() { return judge_emulator::status(); }
+inline cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return judge_emulator::status(); }
+inline cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) { return *least = 0, judge_emulator::give(greatest, -5); }
 inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return judge_emulator::status(); }
 
 inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return judge_emulator::give(stream, cudaStream_t(judge_emulator::new_handle())); }

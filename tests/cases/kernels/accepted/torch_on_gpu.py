@@ -33,9 +33,12 @@ assert torch.cuda.get_device_properties(x.device).multi_processor_count > 0
 side, done = torch.cuda.Stream(), torch.cuda.Event()
 side.wait_stream(torch.cuda.current_stream())
 with torch.cuda.device(x.device), torch.cuda.stream(side):
+    assert torch.cuda.current_stream() == side != torch.cuda.default_stream()
     x.record_stream(side)
     done.record()
 done.synchronize()
+torch.accelerator.synchronize()
+assert torch.backends.cudnn.version() >= 8000
 
 
 class ModelNew(nn.Module):
