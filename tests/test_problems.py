@@ -29,7 +29,7 @@ def test_cuda_entries_are_accepted_without_a_gpu(cpu, problem, entry):
     ("right", "wrong", "verdict"),
     [
         ("x2[pair * length + i]", "x2[pair * length + i + 1]", "runtime_error"),
-        ("i < length;", "i < length - 4 * THREADS;", "wrong_answer"),
+        ("i < length;", "i < length - 1;", "wrong_answer"),
         ("__syncthreads();", "", "wrong_answer"),
     ],
     ids=["index", "tail", "barrier"],
@@ -50,6 +50,14 @@ def test_cosines_spread_on_both_sides_of_the_margin():
     assert cosines.min() < -0.9
     assert cosines.max() > 0.9
     assert 7 <= (cosines > 0.5).sum() <= 9
+
+
+@pytest.mark.parametrize("skipped", [slice(-1, None), slice(1), slice(50_000, 54_000)], ids=["last", "first", "2%"])
+def test_every_part_of_the_vectors_counts(cpu, skipped):
+    forward = f"x1, x2 = (x.flatten(1).clone() for x in (x1, x2)); x1[:, {skipped}] = x2[:, {skipped}] = 0"
+    methods = f"    def forward(self, x1, x2, target): {forward}; return super().forward(x1, x2, target)\n"
+    Path("entry.py").write_text(f"class ModelNew(Model):\n{methods}")
+    assert cpu.evaluate("S1/37", "entry.py", seed=0).verdict == "wrong_answer"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,11 @@ def correlated_pairs():
     cosine = (2 * (torch.randperm(N) + torch.rand(N)) / N - 1).view(N, 1, 1, 1)
     x1 = torch.randn(N, C, H, W)
     x2 = torch.randn(N, C, H, W).mul_((1 - cosine**2).sqrt()).addcmul_(x1, cosine)
+    # A few large values, two of them at the ends. Otherwise most of a vector has the cosine of the whole.
+    places = torch.randint(C * H * W, (N, 10))
+    places[:, 0], places[:, 1] = 0, C * H * W - 1
+    for flat in (x1.view(N, -1), x2.view(N, -1)):
+        flat.scatter_(1, places, 25 * flat.gather(1, places))
     return [x.mul_(0.5 + 1.5 * torch.rand(N, 1, 1, 1)) for x in (x1, x2)]
 
 
