@@ -25,7 +25,7 @@ def test_runs_at_the_same_time_all_reach_the_board():
     noisy = write_entry("noisy.py", top="print('{\"verdict\": 1}')")
     runs = [
         start_cli("run", AFFINE, PLAIN, "--device", "cpu", "--author", "[bold]first"),
-        start_cli("run", AFFINE, noisy, "--device", "cpu", "--json", "--publish"),
+        start_cli("run", AFFINE, noisy, "--device", "cpu", "--json", "--publish", "--allow-unconfined"),
         start_cli("run", AFFINE, AFFINE / "rejected/drops_tail.py", "--device", "cpu"),
     ]
     accepted, as_json, rejected = (run.communicate()[0] for run in runs)
