@@ -57,6 +57,11 @@ class Container(Tagged):
     kind: Literal["tuple", "list", "dict"]
     items: tuple[tuple[Key, "Value"], ...]
 
+    def __post_init__(self) -> None:
+        # One check might read the first of two items with one key, and another the second.
+        if len(dict(self.items)) != len(self.items):
+            raise ValueError("a key stands twice")
+
 
 Value = TensorValue | Constant | Foreign | Container
 
