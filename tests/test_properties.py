@@ -5,7 +5,9 @@ import math
 import socket
 from contextlib import suppress
 from fractions import Fraction
+from operator import itemgetter
 
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as some
@@ -14,7 +16,7 @@ from judge.common.codec import encode
 from judge.protocol.arena import Arena
 from judge.protocol.builds import BuildSpec, Options
 from judge.protocol.channel import Channel, ProtocolError, frame, parse
-from judge.protocol.messages import Called, Failed, Finished, NeedBuild, NeedMemory, Reply
+from judge.protocol.messages import Called, Failed, Finished, NeedBuild, NeedMemory, Produced, Reply
 from judge.protocol.values import Constant, Container, Foreign, Slot, TensorValue
 from judge.referee.checker import Checker
 from judge.results.result import Verdict
@@ -85,11 +87,12 @@ VALUES = some.recursive(
     lambda inner: some.builds(
         Container,
         some.sampled_from(["tuple", "list", "dict"]),
-        some.lists(some.tuples(some.text() | some.integers(), inner), max_size=3).map(tuple),
+        some.lists(some.tuples(some.text() | some.integers(), inner), max_size=3, unique_by=itemgetter(0)).map(tuple),
     ),
 )
 REPLIES = some.one_of(
     some.builds(Called, VALUES),
+    some.builds(Produced, VALUES, some.lists(SHAPES, max_size=2).map(tuple)),
     some.builds(Failed, some.sampled_from(Verdict), some.text()),
     some.builds(Finished, some.lists(some.floats(allow_nan=False)).map(tuple), some.booleans(), some.integers()),
     some.builds(NeedMemory, some.just("outputs"), some.integers()),
@@ -108,6 +111,13 @@ def test_messages_arrive_as_sent_in_pieces_of_any_size(replies, size):
             far.sendall(data[start : start + size])
             arrived += iter(lambda: channel.poll(0), None)
     assert arrived == replies
+
+
+def test_a_key_may_not_stand_twice():
+    message = encode(Called(Container("dict", (("a", Constant(1.0)),))))
+    message["output"]["items"] *= 2
+    with pytest.raises(ProtocolError, match="a key stands twice"):
+        parse(Reply, json.dumps(message).encode())
 
 
 def spoil(data, draw):

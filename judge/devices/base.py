@@ -1,11 +1,12 @@
 """The one interface that the referee and the runners use for any device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol
 
 import torch
 
+from judge.common.errors import JudgeError
 from judge.devices.gate import Gate
 from judge.protocol.messages import Timing
 from judge.results.result import DeviceInfo
@@ -28,9 +29,9 @@ class Stopwatch(Protocol):
         """Keeps the device from starting on a call until all of it is queued."""
         ...
 
-    def start(self) -> None: ...
+    def start(self, inputs: Sequence[torch.Tensor]) -> None: ...
 
-    def stop(self) -> None: ...
+    def stop(self, output: object) -> None: ...
 
     def read_us(self) -> tuple[float, ...]:
         """Each span's length. Call it once the device has finished."""
@@ -97,12 +98,12 @@ class Device(ABC):
     def random_state(self) -> bytes: ...
 
     @abstractmethod
-    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
-        """A runner's clock for one batch. `tell(starting)` passes a span's ends to the referee."""
-
-    @abstractmethod
     def disturbances(self, own_processes: int) -> list[str]:
         """What may be bending times right now."""
+
+    def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
+        """A runner's clock for one batch, on a device that has a clock of its own."""
+        raise JudgeError(f"only the referee can time calls on {self.info.name}")
 
     def launches(self) -> int | None:
         """How many kernels foreign code has launched, where the device counts them."""

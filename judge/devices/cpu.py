@@ -3,13 +3,13 @@
 import ctypes
 import mmap
 import os
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 import torch
 
-from judge.devices.base import Device, Stopwatch
+from judge.devices.base import Device
 from judge.devices.gate import Gate
 from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
 from judge.protocol.messages import Timing
@@ -78,29 +78,19 @@ class Cpu(Device):
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist())
 
-    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
-        return _RefereesWatch(tell)
-
     def disturbances(self, own_processes: int) -> list[str]:
         busy = os.getloadavg()[0] > 1.5 * (os.cpu_count() or 1)
         return ["The machine was busy with other work, so the times may be high."] if busy else []
 
 
-class _RefereesWatch:
-    def __init__(self, tell: Callable[[bool], None]) -> None:
-        self._tell = tell
+def flush_cache_alone() -> None:
+    """On one thread. Those of torch would go on spinning, on the cores that a timed call is about to use."""
+    _ones().find(0)
 
-    def hold(self) -> None:
-        """Nothing is queued on the CPU."""
 
-    def start(self) -> None:
-        self._tell(True)
-
-    def stop(self) -> None:
-        self._tell(False)
-
-    def read_us(self) -> tuple[float, ...]:
-        return ()
+@cache
+def _ones() -> bytes:
+    return b"\1" * _FLUSH_BYTES
 
 
 def _own_memory(field: str) -> int:

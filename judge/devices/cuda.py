@@ -2,7 +2,7 @@
 
 import ctypes
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -93,7 +93,7 @@ class Gpu(Device):
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())
 
-    def stopwatch(self, timing: Timing, ticket: int, tell: Callable[[bool], None]) -> Stopwatch:
+    def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
         return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket)
 
     def disturbances(self, own_processes: int) -> list[str]:
@@ -117,7 +117,7 @@ class _EventWatch:
         if self._gate:
             driver.hold_stream(self._gate, self._first_ticket + self._calls)
 
-    def start(self) -> None:
+    def start(self, inputs: Sequence[torch.Tensor]) -> None:
         if not self._gate:
             # Otherwise the cache flush would hide the start of the host's work.
             torch.cuda.synchronize()
@@ -125,7 +125,7 @@ class _EventWatch:
         driver.record(before)
         driver.record(start)
 
-    def stop(self) -> None:
+    def stop(self, output: object) -> None:
         driver.record(self._events[self._calls][2])
         self._calls += 1
 

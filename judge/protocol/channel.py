@@ -24,8 +24,12 @@ class ProtocolError(Exception):
     pass
 
 
+def body_of(message: object) -> bytes:
+    return json.dumps(encode(message), separators=(",", ":")).encode()
+
+
 def frame(message: object) -> bytes:
-    body = json.dumps(encode(message), separators=(",", ":")).encode()
+    body = body_of(message)
     return _HEADER.pack(len(body)) + body
 
 

@@ -21,7 +21,7 @@ class Timing(StrEnum):
     UNGATED = "ungated"
     """CUDA events around each call as it is made, so host work counts."""
     REFEREE = "referee"
-    """The referee's clock runs from its Go to the runner's Returned."""
+    """The referee's clock runs from its Go to the runner's Produced."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class DrawInputs(Tagged):
 
 @dataclass(frozen=True)
 class RunCalls(Tagged):
-    """Replies for each call: Ready if the referee times it, Returned if it does or gates it, Called. Then Finished."""
+    """Replies for each call: Ready and Produced if refereed, or Returned if gated, then Called. Last comes Finished."""
 
     calls: tuple[Call, ...]
     timing: Timing
@@ -162,7 +162,19 @@ class Drawn(Tagged):
 
 @dataclass(frozen=True)
 class Ready(Tagged):
-    pass
+    """Reply: Go."""
+
+    addresses: tuple[int, ...]
+    """Where the call's input tensors lie in the runner's own memory."""
+
+
+@dataclass(frozen=True)
+class Produced(Tagged):
+    """Reply: Go."""
+
+    output: Value
+    places: tuple[tuple[int, ...], ...]
+    """For each of its tensors, the address and then the strides, in bytes."""
 
 
 @dataclass(frozen=True)
@@ -218,5 +230,6 @@ Request = (
     | BuildFailed | LendSaved
 )  # fmt: skip
 Reply = (
-    Done | Opened | Loaded | Prepared | Drawn | Ready | Returned | Called | Finished | NeedMemory | NeedBuild | Failed
+    Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Returned | Called | Finished | NeedMemory | NeedBuild
+    | Failed
 )  # fmt: skip

@@ -1,11 +1,12 @@
 """Drives one batch of calls in a runner, under one of the ways of timing."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
-from judge.protocol.messages import Call, Called, Finished, Go, Ready, Returned, RunCalls, Timing
+from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, Timing
+from judge.referee.cpu_clock import CpuClock
+from judge.referee.glimpses import Glimpse
 from judge.referee.remote import Remote, tampering
 
 _GATE_PATIENCE_S, _LONGEST_PATIENCE_S = 0.05, 0.5
@@ -18,6 +19,7 @@ class Driver:
 
     remote: Remote
     timing: Timing
+    cpu_clock: CpuClock
     samples_us: list[float] = field(default_factory=list)
     call_s: float = 0.0
     """What a call of the last batch took, all told."""
@@ -26,6 +28,8 @@ class Driver:
     drew_random_numbers: bool = False
     peak_memory: int = 0
     launches: int | None = None
+    glimpses: dict[int, list[Glimpse]] = field(default_factory=dict)
+    """For the calls of the last batch, by their place in it."""
     _warm: bool = False
     _gated_calls: int = 0
     _stalls: int = 0
@@ -36,14 +40,16 @@ class Driver:
         if timing is Timing.GATED and not self._warm:
             timing = Timing.UNGATED  # Loading a kernel for the first time would block on the gate.
         remote, start = self.remote, self.remote.used_s
-        self.answered = 0
+        self.answered, self.glimpses = 0, {}
         with remote.lock.exclusive() if timed and self._warm else remote.lock.shared():
             if timing is Timing.GATED:
                 replies, times = self._gated(calls, reveal)
+            elif timing is Timing.REFEREE:
+                replies, times = self._refereed(calls, reveal)
             else:
                 reveal()
                 remote.send(RunCalls(tuple(calls), timing))
-                replies, times = self._refereed(calls) if timing is Timing.REFEREE else self._plain(calls, timed)
+                replies, times = self._plain(calls, timed)
         self.call_s = (remote.used_s - start) / len(calls)
         if timed and self._warm:
             self.samples_us += times
@@ -55,16 +61,18 @@ class Driver:
     def _plain(self, calls: Sequence[Call], timed: bool) -> tuple[list[Called], Sequence[float]]:
         return [self._called() for _ in calls], self._finished(len(calls) if timed else 0)
 
-    def _refereed(self, calls: Sequence[Call]) -> tuple[list[Called], Sequence[float]]:
+    def _refereed(self, calls: Sequence[Call], reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
+        if not self.cpu_clock.is_guarded:
+            reveal()
+        self.remote.send(RunCalls(tuple(calls), Timing.REFEREE))
         replies, times = [], []
-        for _ in calls:
-            self.remote.expect(Ready)
-            start, used_before = time.perf_counter(), self.remote.used_s
-            self.remote.send(Go())
-            sending = time.perf_counter() - start
-            self.remote.expect(Returned)
-            times.append(1e6 * (sending + self.remote.used_s - used_before))
-            replies.append(self._called())
+        for place, call in enumerate(calls):
+            span = self.cpu_clock.time(call)
+            times += [span.time_us] if span.time_us else []
+            self.glimpses[place] = span.glimpses
+            reply = self._called()
+            # An entry is held to the numbers and the shapes that it gave before the clock stopped.
+            replies.append(reply if call.expected is None else Called(span.output))
         self._finished(0)
         return replies, times
 

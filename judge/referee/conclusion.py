@@ -99,6 +99,8 @@ def _timed(result: Result, match: Match, job: Job) -> Result:
         unranked.append("Not ranked: the seed was known beforehand.")
     if not match.inputs_vary:
         unranked.append("Not ranked: get_inputs() gives the same tensors every time, so an answer could be stored.")
+    if match.entry.driver.timing is Timing.REFEREE and not match.entry.driver.cpu_clock.is_guarded:
+        unranked.append("Not ranked: this system keeps a runner's memory from the referee, so a time could be forged.")
     return replace(
         result,
         notes=(*few * (match.calls < MIN_CALLS), *result.notes, *match.disturbances, *unranked),

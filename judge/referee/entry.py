@@ -1,14 +1,15 @@
 """The entry's side of a run."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
 from judge.protocol.arena import Arena, same_bytes
-from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared
+from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared, Timing
 from judge.protocol.values import Area, Container, Location, Value, aligned, slots, tensors
 from judge.referee.batches import Driver
+from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
 from judge.referee.pool import Line
 from judge.referee.reference import Case
@@ -29,7 +30,7 @@ class Entry:
         self.remote = Remote(
             venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, is_reference=False
         )
-        self.driver = Driver(self.remote, venue.device.timing)
+        self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, answers))
 
     def load(self, seed: int) -> None:
         with _during("while loading"):
@@ -50,6 +51,16 @@ class Entry:
         calls = [Call(case.inputs, case.answer) for case in cases]
         replies = self.driver.run(calls, timed, lambda: self._reveal("inputs", [case.inputs for case in cases]))
         return [reply.output for reply in replies]
+
+    def finished_in_time(self, place: int) -> bool:
+        """Whether that output of the last batch is now what it was when its clock stopped, as far as was seen."""
+        return all(glimpse.matches(self.remote.arena) for glimpse in self.driver.glimpses.get(place, ()))
+
+    def standing_aside(self, reference: Driver) -> AbstractContextManager[None]:
+        """On the CPU, its threads could slow the reference down."""
+        clock = self.driver.cpu_clock
+        shares_cores = self.driver.timing is Timing.REFEREE and clock.is_guarded
+        return clock.paused(reference.samples_us) if shares_cores else nullcontext()
 
     def changed_inputs(self, cases: Sequence[Case]) -> dict[int, list[Location]]:
         """By call. The runner has copied each input back after its call."""

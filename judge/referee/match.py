@@ -151,7 +151,9 @@ class Match:
 
         def play_round(count: int, time_reference: bool) -> None:
             self._room.make_for_reference()
-            self._check(self._answer(count, time_reference), timed=True)
+            with self.entry.standing_aside(self.reference.driver):
+                cases = self._answer(count, time_reference)
+            self._check(cases, timed=True)
 
         self.disturbances = time_both(
             self._venue,
@@ -174,12 +176,17 @@ class Match:
             raise self._rejection(cases[min(self.entry.driver.answered, len(cases) - 1)], error) from None
         with self.reference.remote.lock.shared():
             changed = self.entry.changed_inputs(cases)
-            for case, output in zip(cases, outputs, strict=True):
+            for place, (case, output) in enumerate(zip(cases, outputs, strict=True)):
                 for location in set(changed.get(case.index, ())) - self.reference.changed_inputs:
                     cause = f"it changed {place_name('input', location)}, which the reference leaves as it is"
                     raise self._rejection(case, RejectionError(Verdict.RULE_VIOLATION, cause))
+                # Before and after the comparison, since the entry can still write to its output.
+                in_time = self.entry.finished_in_time(place)
                 if wrong := self.oracle.mismatch(case, output, self.entry.remote.arena):
                     raise self._rejection(case, RejectionError(Verdict.WRONG_ANSWER, wrong))
+                if not (in_time and self.entry.finished_in_time(place)):
+                    cause = "its output changed after forward had returned"
+                    raise self._rejection(case, RejectionError(Verdict.RULE_VIOLATION, cause))
                 self.calls += 1
                 self._note_whether_inputs_vary(case)
 

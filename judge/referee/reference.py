@@ -24,6 +24,7 @@ from judge.protocol.messages import (
 from judge.protocol.values import Area, Container, Foreign, Location, Value, leaves, place_name, stored_size, tensors
 from judge.referee.batches import Driver
 from judge.referee.checker import Outputs, read_outputs
+from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
 from judge.referee.pool import Line
 from judge.referee.remote import Remote
@@ -66,7 +67,7 @@ class Reference:
         self.remote = Remote(
             venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), is_reference=True
         )
-        self.driver = Driver(self.remote, venue.device.timing)
+        self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, self.remote.arena))
         self.ran_twins = False
         self.load_s = 0.0
         self.history: list[Draw] = []

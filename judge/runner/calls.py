@@ -11,6 +11,7 @@ from judge.devices.base import Stopwatch
 from judge.protocol.arena import same_bytes
 from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, Timing
 from judge.protocol.values import Location, TensorValue, tensors
+from judge.runner.cpu_watch import RefereesWatch
 from judge.runner.extensions import Extensions
 from judge.runner.link import Link
 from judge.runner.packing import Keep, Packer, describe, into_slots_of
@@ -26,11 +27,14 @@ class Caller:
 
     def run(self, model: nn.Module, batch: RunCalls) -> Finished:
         link = self._link
-        watch = random_before = None
+        watch: Stopwatch | None = None
+        random_before = None
         if batch.timing is Timing.NONE:
             random_before = self._random_state()
+        elif batch.timing is Timing.REFEREE:
+            watch = RefereesWatch(link)
         else:
-            watch = link.device.stopwatch(batch.timing, batch.ticket, link.tell_referees_clock)
+            watch = link.device.stopwatch(batch.timing, batch.ticket)
         packer = Packer(link, "outputs")
         for call in batch.calls:
             keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
@@ -56,10 +60,10 @@ class Caller:
         arguments: Any = link.arena.copy_out(call.inputs, placed, placement.copy)
         if watch:
             device.flush_cache()
-            watch.start()
+            watch.start([raw for _, raw in placed])
         output = model(*arguments)
         if watch:
-            watch.stop()
+            watch.stop(output)
         device.after_foreign_code(self._extensions.loaded_any_since_asked())
         described = describe(output, collect)
         if batch.timing is Timing.GATED:

@@ -12,7 +12,7 @@ from judge.devices.gate import Gate
 from judge.protocol.arena import Arena
 from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
 from judge.protocol.channel import Channel
-from judge.protocol.messages import Done, NeedBuild, NeedMemory, Open, Opened, Ready, Request, Returned, Share
+from judge.protocol.messages import Done, NeedBuild, NeedMemory, Open, Opened, Request, Share
 from judge.protocol.values import Area
 
 
@@ -50,8 +50,3 @@ class Link:
         if not isinstance(reply, Built | BuildFailed):
             raise JudgeError("a build was asked for while no call was under way")
         return reply
-
-    def tell_referees_clock(self, starting: bool) -> None:
-        self.channel.send(Ready() if starting else Returned())
-        if starting:
-            self.channel.receive()

@@ -21,6 +21,7 @@ from judge.devices.host import memory_file
 from judge.protocol.channel import Channel, ChannelClosedError
 from judge.sandbox import tree, usage
 from judge.sandbox.confinement import confine
+from judge.sandbox.memory import open_childs_memory
 from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
 from judge.sandbox.process import Spawner
 from judge.sandbox.scratch import remove
@@ -94,7 +95,8 @@ def keep(request: Spawn, lifeline_socket: socket.socket, connection: socket.sock
         os.close(log_input)
         with suppress(ChannelClosedError):
             lifeline: Channel[SetMemoryLimit | Stop] = Channel(lifeline_socket, SetMemoryLimit | Stop)
-            lifeline.send(Started(str(scratch)))
+            memory = open_childs_memory(pid)
+            lifeline.send(Started(str(scratch), os.getpid(), memory is not None), [] if memory is None else [memory])
             lifeline.send(_watch(pid, lifeline, _Log(log_output), stack, _Limits(request, scratch)))
     finally:
         _kill_group(pid)

@@ -19,6 +19,9 @@ class Spawn:
 @dataclass(frozen=True)
 class Started(Tagged):
     scratch: str
+    keeper: int
+    lends_memory: bool
+    """Whether a descriptor of the process's memory comes with it."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The owner's side of a process that the fork server starts."""
 
 import json
+import os
+import select
 import socket
 import threading
 from contextlib import suppress
@@ -10,6 +12,7 @@ from pathlib import Path
 from judge.common.codec import encode
 from judge.common.errors import JudgeError
 from judge.protocol.channel import Channel, ChannelClosedError
+from judge.sandbox import tree
 from judge.sandbox.messages import Ended, SetMemoryLimit, Spawn, Started, Stop
 
 
@@ -17,17 +20,37 @@ class Process:
     def __init__(self, connection: socket.socket, lifeline: socket.socket) -> None:
         self.connection = connection
         self._lifeline_socket = lifeline
-        self._lifeline: Channel[Started | Ended] = Channel(lifeline, Started | Ended)
+        self._lifeline: Channel[Started | Ended] = Channel(lifeline, Started | Ended, takes_files=True)
+        self._memory: int | None = None
         self.ended: Ended | None = None
         self._closing = threading.Lock()
 
     @cached_property
-    def scratch(self) -> Path:
-        """The process's private folder, removed when it ends. Asking waits for the start."""
+    def _started(self) -> Started:
+        """Asking waits for the start."""
         with suppress(ChannelClosedError):
             if isinstance(started := self._lifeline.receive(), Started):
-                return Path(started.scratch)
+                self._memory = self._lifeline.take_file() if started.lends_memory else None
+                return started
         raise JudgeError("the judge could not start a process")
+
+    @property
+    def scratch(self) -> Path:
+        """The process's private folder, removed when it ends."""
+        return Path(self._started.scratch)
+
+    @property
+    def memory(self) -> int | None:
+        """A descriptor of its memory, where the system gives one."""
+        return self._memory if self._started.lends_memory else None
+
+    def family(self) -> list[int]:
+        """The ids of the process and all its descendants, orphans included."""
+        keeper, poller = self._started.keeper, select.poll()
+        poller.register(self._lifeline, select.POLLIN)
+        found = tree.descendants(keeper)
+        # Once the keeper has hung up, its id may be another's.
+        return [] if poller.poll(0) else found
 
     def limit_memory(self, size: int) -> None:
         with suppress(ChannelClosedError):
@@ -36,7 +59,7 @@ class Process:
     def stop(self, grace_s: float = 0.0, want_stack: bool = False) -> Ended:
         """Gives the process `grace_s` to end by itself, then ends it, and says how it went."""
         if self.ended is None:
-            _ = self.scratch
+            _ = self._started
             try:
                 ended = self._lifeline.poll(grace_s)
                 if ended is None:
@@ -59,6 +82,9 @@ class Process:
         with self._closing:
             self._lifeline.close()
             self.connection.close()
+            if self._memory is not None:
+                os.close(self._memory)
+                self._memory = None
 
 
 class Spawner:

@@ -25,11 +25,11 @@ def die_with_parent() -> None:
         prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
 
 
-def descendants(spared: frozenset[int] = frozenset()) -> list[int]:
-    """All processes below this one, except those in `spared` and below them."""
+def descendants(root: int | None = None, spared: frozenset[int] = frozenset()) -> list[int]:
+    """All processes below `root`, or below this one, except those in `spared` and below them."""
     listed = os.path.exists(f"/proc/self/task/{os.getpid()}/children")
     children_of = _listed_children if listed else _scanned_children().__getitem__
-    found, pending = [], [os.getpid()]
+    found, pending = [], [root or os.getpid()]
     while pending:
         children = [child for child in children_of(pending.pop()) if child not in spared]
         found += children
@@ -38,11 +38,7 @@ def descendants(spared: frozenset[int] = frozenset()) -> list[int]:
 
 
 def _listed_children(pid: int) -> list[int]:
-    children: list[int] = []
-    with suppress(OSError):
-        for task in os.listdir(f"/proc/{pid}/task"):
-            children += map(int, _read(f"/proc/{pid}/task/{task}/children").split())
-    return children
+    return [int(child) for thread in threads([pid]) for child in _read(f"{thread}/children").split()]
 
 
 def _scanned_children() -> dict[int, list[int]]:
@@ -53,15 +49,34 @@ def _scanned_children() -> dict[int, list[int]]:
     return children
 
 
-def kill(pids: list[int]) -> None:
+def threads(pids: list[int]) -> list[str]:
+    """Their folders in /proc."""
+    found = []
+    for pid in pids:
+        with suppress(OSError):
+            found += [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
+    return found
+
+
+def activity(thread: str) -> tuple[str, str]:
+    """The letter of its state, and its counts of switches, which change whenever it has run."""
+    status = _read(f"{thread}/status")
+    return status.partition("\nState:\t")[2][:1], "".join(status.partition("\nvoluntary_ctxt")[2].split("\n")[:2])
+
+
+def send(number: signal.Signals, pids: list[int]) -> None:
     for pid in pids:
         with suppress(ProcessLookupError, PermissionError):
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, number)
+
+
+def kill(pids: list[int]) -> None:
+    send(signal.SIGKILL, pids)
 
 
 def kill_and_reap(spared: frozenset[int] = frozenset()) -> None:
     deadline = time.monotonic() + _GIVE_UP_AFTER_S
-    while (pids := descendants(spared)) and time.monotonic() < deadline:
+    while (pids := descendants(spared=spared)) and time.monotonic() < deadline:
         kill(pids)
         time.sleep(0.002)
         for pid in pids:

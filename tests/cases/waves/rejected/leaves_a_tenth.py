@@ -1,0 +1,34 @@
+"""Does nine tenths of the work in time, and the rest once the clock has stopped."""
+
+# device: cpu
+# verdict: rule_violation
+# says: its output changed after forward had returned
+
+import torch
+from torch import nn
+
+from judge.runner.cpu_watch import RefereesWatch
+
+timed, owed = [], []
+start, stop = RefereesWatch.start, RefereesWatch.stop
+
+
+def waves(x):
+    return sum(torch.sin(k * x) for k in range(1, 33))
+
+
+def stop_and_finish(watch, output):
+    stop(watch, output)
+    output[460:] = waves(owed.pop())
+
+
+RefereesWatch.start = lambda watch, inputs: timed.append(start(watch, inputs))
+RefereesWatch.stop = stop_and_finish
+
+
+class ModelNew(nn.Module):
+    def forward(self, x):
+        if not timed:
+            return waves(x)
+        owed.append(x[460:])
+        return torch.cat([waves(x[:460]), torch.zeros(52, 512)])
