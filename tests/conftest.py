@@ -5,6 +5,10 @@ import pytest
 
 import judge
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    # Torch's idle threads would spin on the cores that the other workers need.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def build_cache(tmp_path_factory):

@@ -40,6 +40,12 @@ def test_forgers_gain_where_the_system_allows_no_guards_and_are_not_ranked(tmp_p
         assert session.evaluate(WAVES, WAVES / "rejected/leaves_a_tenth.py", record=False).accepted
 
 
+def test_an_honest_entry_passes_the_guards_while_torchs_threads_spin(monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY", raising=False)
+    result = judge.evaluate(WAVES, WAVES / "accepted/lazy_negation.py", device="cpu", record=False)
+    assert result.accepted, result.message
+
+
 @pytest.mark.parametrize(
     ("message", "lie", "said"),
     [

@@ -220,8 +220,8 @@ def filling(opening):
 
 
 HOARDS = {
-    "processes": ("[subprocess.Popen(['sleep', '30']) for _ in range(265)]", "it had more than 256 processes"),
-    "threads": ("[_thread.start_new(time.sleep, (30,)) for _ in range(4100)]", "it had more than 4,096 threads"),
+    "processes": ("[subprocess.Popen('cat', stdin=wait) for _ in range(265)]", "it had more than 256 processes"),
+    "threads": ("[_thread.start_new(os.read, (wait, 1)) for _ in range(4100)]", "it had more than 4,096 threads"),
     "files": ("for number in range(20_009):\n    open(str(number), 'w').close()", "it had more than 20,000 files"),
     "disk": (filling("name, os.O_CREAT"), "it had more than 2.0 GiB of files"),
     "nameless": (filling("'.', os.O_TMPFILE"), "it had more than 2.0 GiB of files"),
@@ -233,7 +233,8 @@ HOARDS = {
 @pytest.mark.parametrize(("hoard", "cause"), HOARDS.values(), ids=HOARDS)
 def test_hoarding_is_stopped(cpu, unconfined, hoard, cause):
     allowing = "import resource\nresource.setrlimit(7, (resource.getrlimit(7)[1],) * 2)"
-    entry = write_entry("entry.py", top=f"import _thread, os, subprocess, time\n{allowing}\n{hoard}\ntime.sleep(1.5)")
+    holding = f"wait, release = os.pipe()\n{hoard}\ntime.sleep(1.5)\nos.close(release)"
+    entry = write_entry("entry.py", top=f"import _thread, os, subprocess, time\n{allowing}\n{holding}")
     stopped = cpu.evaluate(AFFINE, entry)
     assert stopped.verdict == ("rule_violation" if cause.startswith("it had") else "runtime_error")
     assert cause in stopped.message

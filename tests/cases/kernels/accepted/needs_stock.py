@@ -9,6 +9,7 @@ from torch.utils.cpp_extension import load_inline
 CUDA = r"""
 #include <ATen/cuda/CUDAContext.h>
 #include <cublas_v2.h>
+#include <torch/csrc/utils/pybind.h>
 #include <torch/nn/functional/linear.h>
 
 __global__ void times(at::Half* unused, float* y, const float* scale) {
@@ -22,10 +23,12 @@ std::vector<torch::Tensor> solve(torch::Tensor x, torch::Tensor scale) {
     times<<<x.numel(), 1, 0, at::cuda::getCurrentCUDAStream()>>>(nullptr, y.data_ptr<float>(), scale.data_ptr<float>());
     return {torch::nn::functional::linear(x, x.new_ones({1, x.size(1)})).flatten(), y};
 }
+
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("solve", solve); }
 """
-DECLARATION = "std::vector<torch::Tensor> solve(torch::Tensor x, torch::Tensor scale);"
+# Bound in the CUDA source, so that torch's headers are compiled once.
 extension = torch.cuda.is_available() and load_inline(
-    "needs_stock", DECLARATION, CUDA, functions=["solve"], extra_ldflags=["-lcublas"]
+    "needs_stock", "", CUDA, no_implicit_headers=True, extra_ldflags=["-lcublas"]
 )
 
 
