@@ -56,3 +56,18 @@ def builds(build_cache, tmp_path_factory):
 
     with closing(Builds(tmp_path_factory.mktemp("builds"))) as made:
         yield made
+
+
+@pytest.fixture
+def session_after(tmp_path, monkeypatch):
+    """Makes a session whose processes all run some code first, such as one that switches a defence off."""
+
+    def make(code, device):
+        (tmp_path / "site").mkdir()
+        # After the fork, since the server must import torch in its own way.
+        hook = f"import os\nos.register_at_fork(after_in_child=lambda: exec({code!r}, {{}}))"
+        (tmp_path / "site" / "sitecustomize.py").write_text(hook)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+        return judge.Session(device)
+
+    return make

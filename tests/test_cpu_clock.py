@@ -26,11 +26,8 @@ os.open = refuse_memory
 """
 
 
-def test_forgers_gain_where_the_system_allows_no_guards_and_are_not_ranked(tmp_path, monkeypatch):
-    (tmp_path / "site").mkdir()
-    (tmp_path / "site" / "sitecustomize.py").write_text(CLOSED_MEMORY)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    with judge.Session("cpu") as session:
+def test_forgers_gain_where_the_system_allows_no_guards_and_are_not_ranked(session_after):
+    with session_after(CLOSED_MEMORY, "cpu") as session:
         for path in sorted(WAVES.glob("no_gain/[!_]*.py")):
             results = (session.evaluate(WAVES, path, record=False) for _ in range(3))
             gained = next((result for result in results if result.accepted and result.speedup > 1.25), None)
@@ -57,7 +54,8 @@ def test_an_honest_entry_passes_the_guards_while_torchs_threads_spin(monkeypatch
     ],
 )
 def test_a_false_address_is_a_violation(cpu, message, lie, said):
-    patch = f"from judge.runner import cpu_watch as w\nreal = w.{message}\nw.{message} = lambda *fields: {lie}"
+    module = "cpu_watch" if message == "Ready" else "packing"
+    patch = f"from judge.runner import {module} as w\nreal = w.{message}\nw.{message} = lambda *fields: {lie}"
     result = cpu.evaluate(AFFINE, write_entry("liar.py", top=patch), record=False)
     assert result.verdict == "rule_violation", result.message
     assert said in result.message

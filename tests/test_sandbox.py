@@ -118,7 +118,7 @@ def test_ordinary_work_goes_on_inside(cpu):
 
 
 @pytest.mark.gpu
-def test_triton_compiles_inside(gpu):
+def test_triton_compiles_inside_and_counts_as_the_entrys_own(gpu):
     kernel = """
         import triton, triton.language as tl
         @triton.jit
@@ -127,8 +127,10 @@ def test_triton_compiles_inside(gpu):
             tl.store(out + at, 2 * tl.load(x + at) + 1)
     """
     entry = write_entry("entry.py", "affine[(x.numel() // 64,)](x, out := torch.empty_like(x))\nreturn out", kernel)
-    result = gpu.evaluate(AFFINE, entry)
+    Path("strict.py").write_text((AFFINE / "reference.py").read_text())
+    result = gpu.evaluate("strict.py", entry)
     assert result.accepted, result.message
+    assert "no kernel of its own" not in str(result.notes)
 
 
 def building(link_flag):

@@ -184,5 +184,28 @@ def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, devic
 def test_an_entry_that_fills_the_gpu_is_blamed_for_it():
     hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**29, dtype=torch.uint8, device='cuda'))"
     entry = write_entry("entry.py", f"if not hoard:\n    {hoard}\nreturn 2 * x + 1", "hoard = []")
-    Path("wide.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**23"))
-    assert judge.evaluate("wide.py", entry, device="cuda").verdict == "memory_limit"
+    Path("reference.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**23"))
+    Path("problem.yaml").write_text("limits: {gpu_memory_mib: 1e9}")
+    result = judge.evaluate(Path.cwd(), entry, device="cuda")
+    assert result.verdict == "memory_limit"
+    assert "used more than" not in result.message
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(
+    "take",
+    [
+        "torch.empty(2**31, dtype=torch.uint8, device='cuda')",
+        "ctypes.CDLL('libcuda.so.1').cuMemAlloc_v2(ctypes.byref(ctypes.c_uint64()), ctypes.c_size_t(2**31))",
+    ],
+    ids=["from torch", "from the driver"],
+)
+def test_gpu_memory_is_limited(gpu, take):
+    entry = write_entry("entry.py", top=f"import ctypes\n{take}")
+    Path("reference.py").write_text((AFFINE / "reference.py").read_text())
+    assert gpu.evaluate(Path.cwd(), entry).accepted
+    Path("problem.yaml").write_text("limits: {gpu_memory_mib: 1536}")
+    assert gpu.evaluate(Path.cwd(), write_entry("modest.py")).accepted
+    result = gpu.evaluate(Path.cwd(), entry)
+    assert result.verdict == "memory_limit"
+    assert "used more than 1.5 GiB of GPU memory" in result.message

@@ -60,6 +60,8 @@ def show(name: str, as_json: bool) -> None:
     facts += [f"{100 * tolerance.share:g}% of values may differ"] if tolerance.share else []
     facts += [f"time limit {limits.time_s:g} s"] if limits.time_s else []
     facts += [f"memory limit {limits.memory_mib:g} MiB"] if limits.memory_mib else []
+    facts += [f"GPU memory limit {limits.gpu_memory_mib:g} MiB"] if limits.gpu_memory_mib else []
+    facts += ["entries that only call PyTorch are ranked"] * settings.rank_pytorch
     out.print(printable(f"{found.id}   {settings.title}".strip()), style="bold")
     parts = [", ".join(facts), settings.statement, f"{found.sources.path}:"]
     out.print(printable("\n\n".join(filter(None, parts))), soft_wrap=True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 import torch
@@ -38,6 +39,14 @@ class Stopwatch(Protocol):
         ...
 
 
+class KernelWatch(Protocol):
+    def begin(self) -> None: ...
+
+    def end(self) -> bool | None:
+        """Whether a kernel of the model's own has run since `begin`. None where that cannot be known."""
+        ...
+
+
 class Device(ABC):
     torch_device: torch.device
     info: DeviceInfo
@@ -58,6 +67,8 @@ class Device(ABC):
     """How many are worth starting ahead of need."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
+    lends_memory = False
+    """Whether the referee can map a runner's tensors, as the GPU's outside clock needs."""
 
     @abstractmethod
     def start(self) -> None:
@@ -98,12 +109,20 @@ class Device(ABC):
     def random_state(self) -> bytes: ...
 
     @abstractmethod
+    def kernel_watch(self, scratch: Path) -> KernelWatch:
+        """For a runner whose builds lie in `scratch`. Call it once, before any foreign code."""
+
+    @abstractmethod
     def disturbances(self, own_processes: int) -> list[str]:
         """What may be bending times right now."""
 
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
         """A runner's clock for one batch, on a device that has a clock of its own."""
         raise JudgeError(f"only the referee can time calls on {self.info.name}")
+
+    def memory_held_by(self, processes: Sequence[int]) -> int:
+        """Of the device's own memory, where it has any and can tell."""
+        return 0
 
     def launches(self) -> int | None:
         """How many kernels foreign code has launched, where the device counts them."""

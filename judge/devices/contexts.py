@@ -42,7 +42,7 @@ def open_fast_context(index: int, seen: Sequence[float]) -> tuple[float, ...]:
 
 
 def _launch_us() -> float:
-    gate, kernel = Gate(), driver.empty_kernel()
+    gate, kernel = Gate(), driver.load_kernel("empty")
     address, start, end = driver.map_page(gate.address), driver.new_event(), driver.new_event()
     driver.launch(kernel)
     driver.synchronize()

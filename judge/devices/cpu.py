@@ -9,9 +9,10 @@ from pathlib import Path
 
 import torch
 
-from judge.devices.base import Device
+from judge.devices.base import Device, KernelWatch
 from judge.devices.gate import Gate
 from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
+from judge.devices.own_kernels import CodeWatch
 from judge.protocol.messages import Timing
 from judge.results.result import DeviceInfo
 
@@ -77,6 +78,9 @@ class Cpu(Device):
 
     def random_state(self) -> bytes:
         return bytes(torch.get_rng_state().tolist())
+
+    def kernel_watch(self, scratch: Path) -> KernelWatch:
+        return CodeWatch(scratch)
 
     def disturbances(self, own_processes: int) -> list[str]:
         busy = os.getloadavg()[0] > 1.5 * (os.cpu_count() or 1)

@@ -1,7 +1,6 @@
 """An NVIDIA GPU as a device."""
 
 import ctypes
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,14 +8,18 @@ from pathlib import Path
 import torch
 
 from judge.devices import contexts, driver, nvml
-from judge.devices.base import Device, LaunchError, Stopwatch
-from judge.devices.gate import Gate
+from judge.devices.base import Device, KernelWatch, LaunchError, Stopwatch
+from judge.devices.gate import DONE_OFFSET, Gate
+from judge.devices.host import loaded_libraries
+from judge.devices.loans import Lender, use_lendable_memory
+from judge.devices.own_kernels import LaunchWatch
 from judge.protocol.messages import Timing
 from judge.results.result import DeviceInfo
 
 _MEMORY_ALLOCATION_ERROR = 2
 _NOT_READY = 600
 _EVENT_RESOLUTION_US = 0.032
+_FLUSH_PASSES = 3
 
 
 class Gpu(Device):
@@ -34,6 +37,7 @@ class Gpu(Device):
         # Each takes about 0.6 GiB.
         self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
         self.precision = 0.001
+        self.lender = Lender()
         self._index = index
         self._l2_bytes: int = properties.L2_cache_size
         self._runtimes: list[ctypes.CDLL] = []
@@ -47,6 +51,7 @@ class Gpu(Device):
     def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
         measured = contexts.open_fast_context(self._index, launch_times_us)
         self.start()
+        self.lends_memory = use_lendable_memory(self.torch_device)
         self._gate = driver.map_page(gate.address)
         # The first use of a kernel loads it, which is better done before there is an entry to wait for.
         self.flush_cache()
@@ -68,6 +73,7 @@ class Gpu(Device):
         return torch.cuda.max_memory_allocated(self._index)
 
     def release_cached_memory(self) -> None:
+        self.lender.recall()
         torch.cuda.empty_cache()
 
     def synchronize(self) -> None:
@@ -79,7 +85,8 @@ class Gpu(Device):
 
     def flush_cache(self) -> None:
         # Flush by reading: dirty lines would be written back during the timed call.
-        self._flush_buffer.sum()
+        for _ in range(_FLUSH_PASSES):
+            self._flush_buffer.sum()
 
     def after_foreign_code(self, new_libraries: bool) -> None:
         torch.cuda.set_stream(self._default_stream)
@@ -95,6 +102,18 @@ class Gpu(Device):
 
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
         return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket)
+
+    def wait_at_gate(self, ticket: int) -> None:
+        driver.hold_stream(self._gate, ticket)
+
+    def signal_done(self, ticket: int) -> None:
+        driver.signal(ctypes.c_uint64(self._gate.value + DONE_OFFSET), ticket)
+
+    def kernel_watch(self, scratch: Path) -> KernelWatch:
+        return LaunchWatch()
+
+    def memory_held_by(self, processes: Sequence[int]) -> int:
+        return nvml.memory_held_by(self.identity, processes)
 
     def disturbances(self, own_processes: int) -> list[str]:
         return nvml.disturbances(self.identity, own_processes)
@@ -139,9 +158,7 @@ class _EventWatch:
 
 def _loaded_runtimes() -> list[ctypes.CDLL]:
     """Each copy of the CUDA runtime has its own last error, and an extension may bring a second copy."""
-    maps = Path("/proc/self/maps").read_text(errors="surrogateescape")
-    paths = {line[line.index("/") :] for line in maps.splitlines() if re.search(r"/libcudart[^/]*\.so[.\d]*$", line)}
-    runtimes = [ctypes.CDLL(path) for path in paths]
+    runtimes = [ctypes.CDLL(path) for path in loaded_libraries("libcudart")]
     for runtime in runtimes:
         runtime.cudaGetErrorString.restype = ctypes.c_char_p
     return runtimes

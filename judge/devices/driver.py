@@ -2,14 +2,17 @@
 
 import ctypes
 import mmap
+import os
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from functools import cache
 from pathlib import Path
 
 from judge.common.errors import JudgeError
 
-_OUT_OF_MEMORY = 2
+_OUT_OF_MEMORY, _NOT_READY = 2, 600
 _KERNEL_FAULTS = frozenset({700, 702, 710, 714, 715, 716, 717, 718, 719})
 _PINNED = _POSIX_DESCRIPTOR = _ON_DEVICE = 1
 _READ_WRITE = 3
@@ -46,7 +49,10 @@ def _library() -> ctypes.CDLL:
 
 
 def _call(name: str, *arguments: object) -> None:
-    status = getattr(_library(), name)(*arguments)
+    _check(name, getattr(_library(), name)(*arguments))
+
+
+def _check(name: str, status: int) -> None:
     if status == _OUT_OF_MEMORY:
         raise MemoryError("the GPU is out of memory")
     if status:
@@ -98,6 +104,32 @@ def import_shared(descriptor: int, size: int, index: int) -> Mapping:
     return Mapping(handle, size, index)
 
 
+def retain_chunk(address: int) -> tuple[int, int, int] | None:
+    """The start, size and handle of the physical memory behind an address. None for memory from cudaMalloc."""
+    handle, start, size = c_uint64(), c_uint64(), c_size_t()
+    if _library().cuMemRetainAllocationHandle(byref(handle), c_void_p(address)):
+        return None
+    _call("cuMemGetAddressRange_v2", byref(start), byref(size), c_uint64(address))
+    return start.value, size.value, handle.value
+
+
+def release_chunk(handle: int) -> None:
+    _call("cuMemRelease", c_uint64(handle))
+
+
+@contextmanager
+def exported(handle: int) -> Iterator[int | None]:
+    """A descriptor for a chunk, unless it was made without the right to be shared so."""
+    descriptor = c_int()
+    if _library().cuMemExportToShareableHandle(byref(descriptor), c_uint64(handle), _POSIX_DESCRIPTOR, c_uint64(0)):
+        yield None
+        return
+    try:
+        yield descriptor.value
+    finally:
+        os.close(descriptor.value)
+
+
 def open_context(index: int) -> None:
     """Creates the device's primary context, which torch shares."""
     context = c_void_p()
@@ -114,16 +146,18 @@ def synchronize() -> None:
     _call("cuCtxSynchronize")
 
 
-def empty_kernel() -> c_void_p:
+def load_kernel(name: str) -> c_void_p:
+    """From the PTX file of that name."""
     module, kernel = c_void_p(), c_void_p()
-    _call("cuModuleLoadData", byref(module), Path(__file__).with_name("empty.ptx").read_bytes())
-    _call("cuModuleGetFunction", byref(kernel), module, b"empty")
+    _call("cuModuleLoadData", byref(module), Path(__file__).with_name(f"{name}.ptx").read_bytes())
+    _call("cuModuleGetFunction", byref(kernel), module, name.encode())
     return kernel
 
 
-def launch(kernel: c_void_p) -> None:
-    """With one thread and no arguments."""
-    _call("cuLaunchKernel", kernel, 1, 1, 1, 1, 1, 1, 0, _DEFAULT_STREAM, None, None)
+def launch(kernel: c_void_p, grid: tuple[int, int] = (1, 1), threads: int = 1, address: int | None = None) -> None:
+    """`address` is its argument, if it has one."""
+    arguments = None if address is None else ctypes.pointer(ctypes.pointer(c_uint64(address)))
+    _call("cuLaunchKernel", kernel, *grid, 1, threads, 1, 1, 0, _DEFAULT_STREAM, arguments, None)
 
 
 def map_page(page: int) -> c_uint64:
@@ -143,6 +177,11 @@ def hold_stream(word: c_uint64, ticket: int) -> None:
     _call("cuStreamWaitValue32_v2", _DEFAULT_STREAM, word, c_uint(ticket), _WAIT_UNTIL_AT_LEAST)
 
 
+def signal(word: c_uint64, ticket: int) -> None:
+    """Writes `ticket` to `word` once the default stream's earlier work is done."""
+    _call("cuStreamWriteValue32_v2", _DEFAULT_STREAM, word, c_uint(ticket), 0)
+
+
 def new_event() -> c_void_p:
     event = c_void_p()
     _call("cuEventCreate", byref(event), c_uint(0))
@@ -151,6 +190,13 @@ def new_event() -> c_void_p:
 
 def record(event: c_void_p) -> None:
     _call("cuEventRecord", event, _DEFAULT_STREAM)
+
+
+def has_happened(event: c_void_p) -> bool:
+    if (status := _library().cuEventQuery(event)) == _NOT_READY:
+        return False
+    _check("cuEventQuery", status)
+    return True
 
 
 def elapsed_us(start: c_void_p, end: c_void_p) -> float:

@@ -26,6 +26,13 @@ def proc_size(text: str, field: str) -> int | None:
     return int(found[1]) * 1024 if found else None
 
 
+def loaded_libraries(name: str) -> list[str]:
+    """The paths of this process's copies of a shared library."""
+    maps = Path("/proc/self/maps").read_text(errors="surrogateescape")
+    lines = [line for line in maps.splitlines() if name in line and re.search(rf"/{name}[^/]*\.so[.\d]*$", line)]
+    return sorted({line[line.index("/") :] for line in lines})
+
+
 def available_memory() -> int:
     """What can still be allocated, within a container's limit if there is one."""
     available = proc_size(Path("/proc/meminfo").read_text(), "MemAvailable") or 0

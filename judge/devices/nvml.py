@@ -1,10 +1,13 @@
 """Reads the GPU's condition through NVIDIA's management library. It changes nothing."""
 
 import ctypes
+from collections.abc import Sequence
 from ctypes import byref, c_uint, c_ulonglong, c_void_p
 from functools import cache
 
 _INSUFFICIENT_SIZE = 7
+_MOST_PROCESSES = 256
+_UNKNOWN = 2**64 - 1
 _THROTTLE_REASONS = {
     0x04: "its power cap",
     0x08: "a hardware slowdown",
@@ -12,6 +15,10 @@ _THROTTLE_REASONS = {
     0x40: "heat",
     0x80: "its power supply",
 }
+
+
+class _Process(ctypes.Structure):
+    _fields_ = (("id", c_uint), ("memory", c_ulonglong), ("instances", c_uint * 2))
 
 
 @cache
@@ -37,9 +44,23 @@ def gpu_names() -> list[str]:
     return names
 
 
-def disturbances(uuid: str, own_processes: int) -> list[str]:
+@cache
+def _handle(uuid: str) -> c_void_p | None:
     library, handle = _library(), c_void_p()
-    if library is None or library.nvmlDeviceGetHandleByUUID(uuid.encode(), byref(handle)):
+    return None if library is None or library.nvmlDeviceGetHandleByUUID(uuid.encode(), byref(handle)) else handle
+
+
+def memory_held_by(uuid: str, processes: Sequence[int]) -> int:
+    """Zero in a container whose process ids the driver does not know."""
+    library, handle, count, found = _library(), _handle(uuid), c_uint(_MOST_PROCESSES), (_Process * _MOST_PROCESSES)()
+    if not (library and handle) or library.nvmlDeviceGetComputeRunningProcesses_v3(handle, byref(count), found):
+        return 0
+    return sum(each.memory for each in found[: count.value] if each.id in processes and each.memory != _UNKNOWN)
+
+
+def disturbances(uuid: str, own_processes: int) -> list[str]:
+    library, handle = _library(), _handle(uuid)
+    if not (library and handle):
         return []
     found = []
     reasons = c_ulonglong()

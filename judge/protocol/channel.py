@@ -14,6 +14,7 @@ from judge.common.codec import DecodeError, decode, encode
 Incoming = TypeVar("Incoming")
 _HEADER = struct.Struct("!I")
 _LONGEST_POLL_S = 3600.0
+_MOST_FILES_WAITING = 16
 
 
 class ChannelClosedError(Exception):
@@ -89,6 +90,8 @@ class Channel(Generic[Incoming]):
 
     def take_file(self) -> int:
         """The descriptor that came with the message just received."""
+        if not self._files:
+            raise ProtocolError("a message without its descriptor")
         return self._files.pop(0)
 
     def fileno(self) -> int:
@@ -110,6 +113,8 @@ class Channel(Generic[Incoming]):
             os.set_inheritable(file, False)
         self._buffer += data
         self._files += files
+        if len(self._files) > _MOST_FILES_WAITING:
+            raise ProtocolError("descriptors that no message claims")
 
     def _whole_body(self) -> bytearray | None:
         if len(self._buffer) < _HEADER.size:

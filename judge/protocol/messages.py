@@ -22,6 +22,18 @@ class Timing(StrEnum):
     """CUDA events around each call as it is made, so host work counts."""
     REFEREE = "referee"
     """The referee's clock runs from its Go to the runner's Produced."""
+    OUTSIDE = "outside"
+    """The referee's events, in its own turns on the GPU before and after the call."""
+
+
+class Signal(StrEnum):
+    """When a runner tells the outside clock that a call is done. Each suits more models, and costs more."""
+
+    EARLY = "early"
+    """Before it, as a forger would. The GPU changes hands only once it is idle, or after a long call's time slice."""
+    LATE = "late"
+    COPIED = "copied"
+    """After copying the output to the shared memory."""
 
 
 @dataclass(frozen=True)
@@ -108,12 +120,19 @@ class DrawInputs(Tagged):
 
 @dataclass(frozen=True)
 class RunCalls(Tagged):
-    """Replies for each call: Ready and Produced if refereed, or Returned if gated, then Called. Last comes Finished."""
+    """Each call's replies are Ready and Produced if the referee times it, or Returned if gated, and then Called.
+
+    Last comes Finished.
+    """
 
     calls: tuple[Call, ...]
     timing: Timing
     ticket: int = 0
     """The first call's place at the gate."""
+    signal: Signal = Signal.LATE
+    stand_in: bool = False
+    """In place of the model, only read the inputs and fill the outputs."""
+    watch_kernels: bool = False
 
 
 @dataclass(frozen=True)
@@ -141,6 +160,7 @@ class Done(Tagged):
 @dataclass(frozen=True)
 class Opened(Tagged):
     launch_times_us: tuple[float, ...]
+    lends_memory: bool
 
 
 @dataclass(frozen=True)
@@ -195,6 +215,15 @@ class Finished(Tagged):
     drew_random_numbers: bool
     peak_memory: int
     launches: int | None = None
+    ran_own_kernel: bool | None = None
+
+
+@dataclass(frozen=True)
+class Lend(Tagged):
+    """Comes with the descriptor of a chunk of the runner's GPU memory. No reply."""
+
+    address: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -231,5 +260,5 @@ Request = (
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Returned | Called | Finished | NeedMemory | NeedBuild
-    | Failed
+    | Failed | Lend
 )  # fmt: skip

@@ -1,13 +1,15 @@
 """Drives one batch of calls in a runner, under one of the ways of timing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
-from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, Timing
+from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, Signal, Timing
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.glimpses import Glimpse
+from judge.referee.gpu_clock import GpuClock, Reading
 from judge.referee.remote import Remote, tampering
+from judge.referee.statistics import estimate
 
 _GATE_PATIENCE_S, _LONGEST_PATIENCE_S = 0.05, 0.5
 _TOLERATED_STALLS = 0.1
@@ -20,6 +22,7 @@ class Driver:
     remote: Remote
     timing: Timing
     cpu_clock: CpuClock
+    stand_in: bool = False
     samples_us: list[float] = field(default_factory=list)
     call_s: float = 0.0
     """What a call of the last batch took, all told."""
@@ -28,6 +31,8 @@ class Driver:
     drew_random_numbers: bool = False
     peak_memory: int = 0
     launches: int | None = None
+    ran_own_kernel: bool | None = None
+    """While it warmed up for timing."""
     glimpses: dict[int, list[Glimpse]] = field(default_factory=dict)
     """For the calls of the last batch, by their place in it."""
     _warm: bool = False
@@ -41,14 +46,15 @@ class Driver:
             timing = Timing.UNGATED  # Loading a kernel for the first time would block on the gate.
         remote, start = self.remote, self.remote.used_s
         self.answered, self.glimpses = 0, {}
+        batch = RunCalls(tuple(calls), timing, stand_in=self.stand_in, watch_kernels=timed and not self._warm)
         with remote.lock.exclusive() if timed and self._warm else remote.lock.shared():
             if timing is Timing.GATED:
-                replies, times = self._gated(calls, reveal)
+                replies, times = self._gated(batch, reveal)
             elif timing is Timing.REFEREE:
-                replies, times = self._refereed(calls, reveal)
+                replies, times = self._refereed(batch, reveal)
             else:
                 reveal()
-                remote.send(RunCalls(tuple(calls), timing))
+                remote.send(batch)
                 replies, times = self._plain(calls, timed)
         self.call_s = (remote.used_s - start) / len(calls)
         if timed and self._warm:
@@ -58,15 +64,31 @@ class Driver:
         self._warm |= timed
         return replies
 
+    def run_outside(self, calls: Sequence[Call], clock: GpuClock, signal: Signal) -> list[tuple[Called, Reading]]:
+        """On the outside clock, which writes the inputs itself. It adds no samples."""
+        remote, found = self.remote, []
+        tickets, self.answered = remote.gate.issue(len(calls)), 0
+        with remote.lock.exclusive():
+            remote.send(RunCalls(tuple(calls), Timing.OUTSIDE, tickets.start, signal, self.stand_in))
+            for call, ticket in zip(calls, tickets, strict=True):
+                reading = clock.time(call, ticket, signal, self._patience_s() if self.timing is Timing.GATED else None)
+                found.append((self._called(), reading))
+            self._finished(0)
+        return found
+
+    def gated_us(self) -> float | None:
+        """Its time, if it can be gated."""
+        return estimate(self.samples_us).median if self.timing is Timing.GATED else None
+
     def _plain(self, calls: Sequence[Call], timed: bool) -> tuple[list[Called], Sequence[float]]:
         return [self._called() for _ in calls], self._finished(len(calls) if timed else 0)
 
-    def _refereed(self, calls: Sequence[Call], reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
+    def _refereed(self, batch: RunCalls, reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
         if not self.cpu_clock.is_guarded:
             reveal()
-        self.remote.send(RunCalls(tuple(calls), Timing.REFEREE))
+        self.remote.send(batch)
         replies, times = [], []
-        for place, call in enumerate(calls):
+        for place, call in enumerate(batch.calls):
             span = self.cpu_clock.time(call)
             times += [span.time_us] if span.time_us else []
             self.glimpses[place] = span.glimpses
@@ -76,19 +98,15 @@ class Driver:
         self._finished(0)
         return replies, times
 
-    def _gated(self, calls: Sequence[Call], reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
+    def _gated(self, batch: RunCalls, reveal: Callable[[], None]) -> tuple[list[Called], Sequence[float]]:
         """Lets each call through once it is queued. One that could not be queued whole gives no sample."""
         remote, replies, held = self.remote, [], []
-        tickets = remote.gate.issue(len(calls))
-        remote.send(RunCalls(tuple(calls), Timing.GATED, tickets.start))
+        tickets = remote.gate.issue(len(batch.calls))
+        remote.send(replace(batch, ticket=tickets.start))
         for ticket in tickets:
             reply = None
             if not self._gate_is_useless():
-                # Silence means that it waits for the GPU, or that the launch queue is full.
-                used_before = remote.used_s
-                reply = remote.poll(Returned, min(_GATE_PATIENCE_S + 2 * self.call_s, _LONGEST_PATIENCE_S))
-                if reply is None:
-                    remote.used_s = used_before  # It was the gate that kept it waiting.
+                reply = remote.poll_at_gate(Returned, self._patience_s())
                 self._gated_calls, self._stalls = self._gated_calls + 1, self._stalls + (reply is None)
             if ticket == tickets.start:
                 reveal()
@@ -97,7 +115,10 @@ class Driver:
             if reply is None:
                 remote.expect(Returned)
             replies.append(self._called())
-        return replies, list(compress(self._finished(len(calls)), held))
+        return replies, list(compress(self._finished(len(tickets)), held))
+
+    def _patience_s(self) -> float:
+        return min(_GATE_PATIENCE_S + 2 * self.call_s, _LONGEST_PATIENCE_S)
 
     def _gate_is_useless(self) -> bool:
         """The odd stall is a hiccup of the machine."""
@@ -114,4 +135,7 @@ class Driver:
             raise tampering("impossible times")
         self.drew_random_numbers, self.peak_memory = finished.drew_random_numbers, finished.peak_memory
         self.launches = finished.launches
+        if not self._warm:
+            self.ran_own_kernel = finished.ran_own_kernel
+        self.remote.check_gpu_memory(finished.peak_memory)
         return finished.times_us

@@ -1,6 +1,7 @@
 """Plays a match and writes up its result."""
 
 import os
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -45,7 +46,7 @@ def judge_job(venue: Venue) -> Result:
             result,
             message=printable(shortened(result.message, _MESSAGE_LENGTH)),
             notes=tuple(map(printable, (*_how_it_was_judged(match, result), *result.notes))),
-            calls=match.calls,
+            calls=match.calls.count,
             toolchain=_toolchain(result.toolchain, match),
             builds=tuple(match.entry.remote.builds.made),
             log=printable(shortened(_log(match), _LOG_LENGTH)),
@@ -79,7 +80,7 @@ def _played(result: Result, match: Match, job: Job) -> Result:
     result = replace(
         result,
         verdict=Verdict.ACCEPTED,
-        message=f"right on all {match.calls:,} calls" if match.calls > 1 else "right on its one call",
+        message=f"right on all {match.calls.count:,} calls" if match.calls.count > 1 else "right on its one call",
         notes=tuple(_caveats(match)),
         worst_error=match.oracle.checker.worst,
     )
@@ -92,18 +93,14 @@ def _bypassed_the_emulator(match: Match, error: RejectionError) -> bool:
 
 
 def _timed(result: Result, match: Match, job: Job) -> Result:
-    own, reference = estimate(match.entry.driver.samples_us), estimate(match.reference.driver.samples_us)
-    few = [f"The time limit allowed only {match.calls} calls, so the check and the times are less sure."]
-    unranked = []
-    if not job.seed_is_secret:
-        unranked.append("Not ranked: the seed was known beforehand.")
-    if not match.inputs_vary:
-        unranked.append("Not ranked: get_inputs() gives the same tensors every time, so an answer could be stored.")
-    if match.entry.driver.timing is Timing.REFEREE and not match.entry.driver.cpu_clock.is_guarded:
-        unranked.append("Not ranked: this system keeps a runner's memory from the referee, so a time could be forged.")
+    audit = match.cross_check.audit
+    samples_us = audit.believed_us if audit else match.entry.driver.samples_us
+    own, reference = estimate(samples_us), estimate(match.reference.driver.samples_us)
+    few = [f"The time limit allowed only {match.calls.count} calls, so the check and the times are less sure."]
+    unranked = [f"Not ranked: {reason}." for reason in _reasons_not_to_rank(match, job)]
     return replace(
         result,
-        notes=(*few * (match.calls < MIN_CALLS), *result.notes, *match.disturbances, *unranked),
+        notes=(*few * (match.calls.count < MIN_CALLS), *result.notes, *match.disturbances, *unranked),
         ranked=not unranked,
         time_us=round(own.median, 3),
         time_interval_us=(round(own.low, 3), round(own.high, 3)),
@@ -112,6 +109,23 @@ def _timed(result: Result, match: Match, job: Job) -> Result:
         speedup=float(f"{reference.median / own.median:.5g}"),
         samples=len(match.entry.driver.samples_us),
     )
+
+
+def _reasons_not_to_rank(match: Match, job: Job) -> Iterator[str]:
+    driver, audit = match.entry.driver, match.cross_check.audit
+    if not job.seed_is_secret:
+        yield "the seed was known beforehand"
+    if not match.calls.inputs_vary:
+        yield "get_inputs() gives the same tensors every time, so an answer could be stored"
+    if driver.ran_own_kernel is False and not job.problem.settings.rank_pytorch:
+        yield "it runs no kernel of its own, only PyTorch's or a library's"
+    if driver.timing is Timing.REFEREE:
+        if not driver.cpu_clock.is_guarded:
+            yield "this system keeps a runner's memory from the referee, so a time could be forged"
+    elif not audit:
+        yield "the referee cannot look at this output on the GPU, so a time could be forged"
+    elif audit.is_noisy:
+        yield "the GPU was too busy for the referee's clock, so a time could be forged"
 
 
 def _caveats(match: Match) -> list[str]:
@@ -123,6 +137,10 @@ def _caveats(match: Match) -> list[str]:
     for name, driver in (("entry", match.entry.driver), ("reference", match.reference.driver)):
         if driver.timing is Timing.UNGATED:
             notes.append(f"The {name} waits for the GPU inside forward, so its time includes its host work.")
+    if (audit := match.cross_check.audit) and audit.raised_the_time:
+        notes.append(f"Its time was raised: {audit.contradiction()}.")
+    if match.cross_check.reference_was_slowed:
+        notes.append("The reference was faster once the entry had ended, so only that time counts.")
     if failed := match.entry.remote.failed_build:
         notes.append(f"A build failed, and the entry went on without it: {failed.splitlines()[0]}")
     return notes
@@ -155,10 +173,10 @@ def _about_emulation(match: Match, verdict: Verdict) -> list[str]:
 def _saved(match: Match, job: Job, seed: int) -> tuple[str, ...]:
     if not job.save_failure:
         return ()
-    if match.failing is None:
+    if match.calls.failing is None:
         return ("No inputs were saved, since no call was made.",)
     try:
-        save_failure(Path(job.save_failure), job.problem.id, seed, match.failing, match.reference.remote.arena)
+        save_failure(Path(job.save_failure), job.problem.id, seed, match.calls.failing, match.reference.remote.arena)
     except OSError as error:
         return (f"The failing inputs could not be saved to {job.save_failure}: {os.strerror(error.errno or 0)}.",)
     return (f"The failing inputs are saved. To judge them on any device, add: --replay {job.save_failure}",)

@@ -1,16 +1,18 @@
 """The entry's side of a run."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
 from judge.protocol.arena import Arena, same_bytes
-from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared, Timing
+from judge.protocol.messages import Call, Load, Loaded, Prepare, Prepared, Signal, Timing
 from judge.protocol.values import Area, Container, Location, Value, aligned, slots, tensors
 from judge.referee.batches import Driver
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
+from judge.referee.gpu_clock import GpuClock, Reading
 from judge.referee.pool import Line
 from judge.referee.reference import Case
 from judge.referee.remote import Remote
@@ -46,11 +48,16 @@ class Entry:
         return copied
 
     def run(self, cases: Sequence[Case], timed: bool) -> list[Value]:
-        self._mirror("inputs")
-        self._mirror("outputs")
-        calls = [Call(case.inputs, case.answer) for case in cases]
-        replies = self.driver.run(calls, timed, lambda: self._reveal("inputs", [case.inputs for case in cases]))
+        inputs = [case.inputs for case in cases]
+        replies = self.driver.run(self._calls(cases), timed, lambda: self._reveal("inputs", inputs))
         return [reply.output for reply in replies]
+
+    def run_outside(self, cases: Sequence[Case], clock: GpuClock, signal: Signal) -> list[tuple[Value, Reading]]:
+        remote = self.remote
+        # These calls cannot be left out, so the time limit makes room for them.
+        remote.limit_s = max(remote.limit_s, math.ceil(remote.used_s + 2 * len(cases) * self.driver.call_s + 1))
+        found = self.driver.run_outside(self._calls(cases), clock, signal)
+        return [(reply.output, reading) for reply, reading in found]
 
     def finished_in_time(self, place: int) -> bool:
         """Whether that output of the last batch is now what it was when its clock stopped, as far as was seen."""
@@ -74,6 +81,11 @@ class Entry:
             ]
             for case in cases
         }
+
+    def _calls(self, cases: Sequence[Case]) -> list[Call]:
+        self._mirror("inputs")
+        self._mirror("outputs")
+        return [Call(case.inputs, case.answer) for case in cases]
 
     def _mirror(self, area: Area) -> None:
         for size in self._answers.sizes(area)[len(self.remote.arena.sizes(area)) :]:

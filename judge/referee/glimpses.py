@@ -2,15 +2,19 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
 
 from judge.protocol.arena import Arena
 from judge.protocol.messages import Produced
-from judge.protocol.values import Slot, Value, tensors
+from judge.protocol.values import Slot, TensorValue, Value, tensors
 from judge.referee.remote import tampering
 from judge.sandbox import memory
 
+Positions = TypeVar("Positions", int, torch.Tensor)
 _VALUES = 16
 _LARGEST_VALUE = 16
 _CHANCE = random.SystemRandom()
@@ -34,24 +38,28 @@ def secret_numbers() -> list[int]:
 
 
 def glimpse(runners_memory: int, produced: Produced, expected: Value, numbers: Sequence[int]) -> list[Glimpse]:
-    """Of each tensor that is of the expected kind. Any other is a wrong answer."""
-    claimed, wanted, found = tensors(produced.output), tensors(expected), []
-    if [len(place) for place in produced.places] != [1 + len(value.shape) for value in claimed.values()]:
-        raise tampering("an output that lies nowhere")
-    for (location, value), (start, *strides) in zip(claimed.items(), produced.places, strict=True):
-        counterpart = wanted.get(location)
-        if not (counterpart and counterpart.same_kind(value) and (count := math.prod(value.shape)) > 0):
-            continue
-        for number in numbers[: max(1, len(numbers) // len(wanted))]:
-            seen = memory.read(runners_memory, start + _offset(number % count, value.shape, strides), _LARGEST_VALUE)
-            if counterpart.slot:
-                found.append(Glimpse(counterpart.slot, number % count, count, seen))
+    found, wanted = [], len(tensors(expected))
+    for value, start, strides in placed_tensors(produced, expected):
+        count = math.prod(value.shape)
+        for number in numbers[: max(1, len(numbers) // wanted)]:
+            seen = memory.read(runners_memory, start + offset_of(number % count, value.shape, strides), _LARGEST_VALUE)
+            if value.slot:
+                found.append(Glimpse(value.slot, number % count, count, seen))
     return found
 
 
-def _offset(position: int, shape: Sequence[int], strides: Sequence[int]) -> int:
-    offset = 0
+def placed_tensors(produced: Produced, expected: Value) -> Iterator[tuple[TensorValue, int, list[int]]]:
+    """Each expected tensor that has values, with the claimed address and strides. One of another kind is left out."""
+    claimed, wanted = tensors(produced.output), tensors(expected)
+    if [len(place) for place in produced.places] != [1 + len(value.shape) for value in claimed.values()]:
+        raise tampering("an output that lies nowhere")
+    for (location, value), (start, *strides) in zip(claimed.items(), produced.places, strict=True):
+        if (counterpart := wanted.get(location)) and counterpart.same_kind(value) and 0 not in value.shape:
+            yield counterpart, start, strides
+
+
+def offset_of(position: Positions, shape: Sequence[int], strides: Sequence[int]) -> Positions:
+    offset = 0 * position
     for size, stride in zip(reversed(shape), reversed(strides), strict=True):
-        position, index = divmod(position, size)
-        offset += index * stride
+        position, offset = position // size, offset + position % size * stride
     return offset

@@ -8,7 +8,7 @@ BASE_MEMORY = 8 * 2**30
 MAX_BUILDS, MAX_BUILDING_S = 100, 1800
 """Builds are off the entry's clock, so without these a run could last for ever."""
 _REFERENCE_CALLS, _REFERENCE_LOADS = 100, 4
-_REFERENCE_FOOTPRINTS = 4
+_REFERENCE_FOOTPRINTS, _REFERENCE_GPU_FOOTPRINTS = 4, 16
 _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S = 120.0, 20.0
 
 
@@ -31,6 +31,11 @@ def memory_limit(job: Job, reference_footprint: int | None = None) -> int:
     if reference_footprint is None:
         return ceiling  # Until the reference has shown what the problem needs.
     return min(max(BASE_MEMORY, _REFERENCE_FOOTPRINTS * reference_footprint), ceiling)
+
+
+def gpu_memory_limit(job: Job, reference_footprint: int) -> int:
+    chosen = job.problem.settings.limits.gpu_memory_mib
+    return int(chosen * 2**20) if chosen else max(BASE_MEMORY, _REFERENCE_GPU_FOOTPRINTS * reference_footprint)
 
 
 def _chosen_time_s(job: Job) -> float | None:

@@ -7,9 +7,9 @@ import torch
 
 from judge.common.errors import MisfitError, ProblemError
 from judge.protocol.messages import Draw
-from judge.protocol.values import place_name, slots
 from judge.referee import limits
-from judge.referee.endings import RejectionError
+from judge.referee.calls import Calls
+from judge.referee.cross_check import CrossCheck
 from judge.referee.entry import Entry
 from judge.referee.oracle import Oracle
 from judge.referee.pool import Line
@@ -19,11 +19,9 @@ from judge.referee.seeds import derived_seed
 from judge.referee.stopping import wants_untimed_call
 from judge.referee.timing import Rounds, time_both
 from judge.referee.venue import Venue
-from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
 MAX_EDGE_INPUTS = 1000
-_GLIMPSE_BYTES = 2**24
 
 
 class Match:
@@ -33,17 +31,14 @@ class Match:
         self._job = job
         self._seed = seed
         self._model_seed = derived_seed(seed, "models")
-        self._first_inputs: list[torch.Tensor] | None = None
         self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
         self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
         self._room = Room(venue, self.reference, self.entry)
         self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._room.make_for_twin)
-        self.calls = 0
-        """How many have been checked and found right."""
-        self.failing: Case | None = None
+        self.calls = Calls(self.reference, self.entry, self.oracle, self._room, seed)
+        self.cross_check = CrossCheck(venue.device, self.reference, self.entry, self.calls, self._room)
         self.dropout_off = False
         self.weights_copied = True
-        self.inputs_vary = False
         self.disturbances: list[str] = []
 
     def play(self) -> None:
@@ -67,13 +62,15 @@ class Match:
         try:
             self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
             self.reference.remote.drop("weights")
-            self._check(first, timed=False)
+            self.calls.check(first, timed=False)
             self._check_edges()
             if self._venue.is_emulated:
                 self._check_more()
             else:
                 self._venue.progress("Timing")
                 self._time()
+                if self._venue.device.info.kind == "cuda":
+                    self.cross_check.run(first[0].answer, undisturbed=not self.disturbances)
         except (MisfitError, torch.OutOfMemoryError):
             self._room.blame_hoarding()
             raise
@@ -109,7 +106,7 @@ class Match:
             if mode == "train":
                 # Only eval mode switches off a dropout that the entry wrote itself. Use it if it changes nothing else.
                 twin = reference.new_twin("eval")
-                if not any(self.oracle.twin_mismatch(twin, self._answer(1, timed=False)[0]) for _ in range(2)):
+                if not any(self.oracle.twin_mismatch(twin, self.calls.answer(1, timed=False)[0]) for _ in range(2)):
                     mode = "eval"
                 first = self._first_answer()
         return first, mode
@@ -118,17 +115,14 @@ class Match:
         self.reference.load(self.dropout_off)
         if self._job.replay:
             return self.reference.answer([Draw("saved", 0)], timed=False)
-        return self._answer(1, timed=False)
-
-    def _answer(self, count: int, timed: bool) -> list[Case]:
-        start = len(self.reference.history)
-        draws = [Draw("random", derived_seed(self._seed, "call", start + step)) for step in range(count)]
-        return self.reference.answer(draws, timed)
+        return self.calls.answer(1, timed=False)
 
     def _set_limits(self) -> None:
         reference, remote = self.reference, self.entry.remote
         remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s, reference.load_s)
         remote.limit_memory(limits.memory_limit(self._job, reference.footprint()))
+        if self._venue.device.info.kind == "cuda":
+            remote.gpu_memory_limit = limits.gpu_memory_limit(self._job, reference.footprint())
 
     def _check_edges(self) -> None:
         for number in range(MAX_EDGE_INPUTS + 1):
@@ -136,15 +130,15 @@ class Match:
             cases = self.reference.answer([Draw("edge", derived_seed(self._seed, "edge", number))], timed=False)
             if not cases:
                 return
-            self._check(cases, timed=False)
+            self.calls.check(cases, timed=False)
         raise ProblemError(f"get_test_inputs() of {self._job.problem.id} yields more than {MAX_EDGE_INPUTS:,} cases.")
 
     def _check_more(self) -> None:
         entry, start = self.entry, time.monotonic()
         while wants_untimed_call(
-            self.calls, time.monotonic() - start, entry.driver.call_s, entry.remote.limit_s - entry.remote.used_s
+            self.calls.count, time.monotonic() - start, entry.driver.call_s, entry.remote.limit_s - entry.remote.used_s
         ):
-            self._check(self._answer(1, timed=False), timed=False)
+            self.calls.check(self.calls.answer(1, timed=False), timed=False)
 
     def _time(self) -> None:
         locks = (self.reference.remote.lock, self.entry.remote.lock)
@@ -152,8 +146,8 @@ class Match:
         def play_round(count: int, time_reference: bool) -> None:
             self._room.make_for_reference()
             with self.entry.standing_aside(self.reference.driver):
-                cases = self._answer(count, time_reference)
-            self._check(cases, timed=True)
+                cases = self.calls.answer(count, time_reference)
+            self.calls.check(cases, timed=True)
 
         self.disturbances = time_both(
             self._venue,
@@ -162,45 +156,7 @@ class Match:
             Rounds(
                 play_round,
                 self._room.calls_in_a_batch,
-                lambda: self.calls,
+                lambda: self.calls.count,
                 lambda: sum(lock.waited_s for lock in locks),
             ),
         )
-
-    def _check(self, cases: list[Case], timed: bool) -> None:
-        """Runs the entry on calls that the reference has answered."""
-        self._room.make_for_entry()
-        try:
-            outputs = self.entry.run(cases, timed)
-        except RejectionError as error:
-            raise self._rejection(cases[min(self.entry.driver.answered, len(cases) - 1)], error) from None
-        with self.reference.remote.lock.shared():
-            changed = self.entry.changed_inputs(cases)
-            for place, (case, output) in enumerate(zip(cases, outputs, strict=True)):
-                for location in set(changed.get(case.index, ())) - self.reference.changed_inputs:
-                    cause = f"it changed {place_name('input', location)}, which the reference leaves as it is"
-                    raise self._rejection(case, RejectionError(Verdict.RULE_VIOLATION, cause))
-                # Before and after the comparison, since the entry can still write to its output.
-                in_time = self.entry.finished_in_time(place)
-                if wrong := self.oracle.mismatch(case, output, self.entry.remote.arena):
-                    raise self._rejection(case, RejectionError(Verdict.WRONG_ANSWER, wrong))
-                if not (in_time and self.entry.finished_in_time(place)):
-                    cause = "its output changed after forward had returned"
-                    raise self._rejection(case, RejectionError(Verdict.RULE_VIOLATION, cause))
-                self.calls += 1
-                self._note_whether_inputs_vary(case)
-
-    def _rejection(self, case: Case, error: RejectionError) -> RejectionError:
-        if error.verdict is Verdict.COMPILE_ERROR:
-            return error
-        self.failing = case
-        origin = {"random": "", "edge": " (from get_test_inputs)", "saved": " (the saved inputs)"}[case.draw.source]
-        separator = "," if error.verdict is Verdict.WRONG_ANSWER else ":"
-        return RejectionError(error.verdict, f"call {case.index + 1}{origin}{separator} {error.message}")
-
-    def _note_whether_inputs_vary(self, case: Case) -> None:
-        if not self.inputs_vary and case.draw.source == "random":
-            raws = [self.reference.remote.arena.raw(slot) for slot in slots(case.inputs)]
-            glimpse = [raw[:: 1 + raw.numel() // _GLIMPSE_BYTES].clone() for raw in raws]
-            self._first_inputs = self._first_inputs or glimpse
-            self.inputs_vary = not all(map(torch.equal, glimpse, self._first_inputs))

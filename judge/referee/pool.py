@@ -12,6 +12,7 @@ from judge.common.errors import JudgeError
 from judge.common.text import last_line
 from judge.devices.base import Device
 from judge.devices.gate import Gate
+from judge.devices.loans import Loans
 from judge.devices.lock import DeviceLock
 from judge.protocol.arena import Arena
 from judge.protocol.channel import Channel, ChannelClosedError
@@ -30,6 +31,8 @@ class Line:
     channel: Channel[Reply]
     gate: Gate = field(default_factory=Gate)
     arena: Arena = field(default_factory=Arena)
+    loans: Loans = field(default_factory=Loans)
+    lends_memory: bool = False
 
 
 class RunnerPool:
@@ -87,15 +90,17 @@ class RunnerPool:
     def close(self, line: Line) -> None:
         line.gate.open()
         line.process.close()
+        line.channel.close()
         line.gate.close()
-        if line.arena.total_size():
+        if line.arena.total_size() or line.loans:
             self._device.synchronize()
             line.arena.segments.clear()
+            line.loans.clear()
 
     def _open(self, cache: Path) -> Line:
         device, record = self._device, LaunchRecord(cache, self._device.identity)
         process = self._spawner.spawn("judge.runner.main", device.runner_environment)
-        line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE))
+        line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE, takes_files=True))
         try:
             with closing(DeviceLock(device.identity, on_wait=lambda: None)) as lock, lock.shared():
                 opening = Open("cuda" if device.info.kind == "cuda" else "cpu", record.read())
@@ -108,4 +113,5 @@ class RunnerPool:
             self.close(line)
             raise JudgeError(f"a runner could not open {device.info.name}: {cause}")
         record.add(reply.launch_times_us)
+        line.lends_memory = reply.lends_memory
         return line

@@ -1,7 +1,7 @@
 """The reference's side of a run. Whatever goes wrong here is the problem's fault."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from judge.common.errors import JudgeError, MisfitError, ProblemError
@@ -20,17 +20,23 @@ from judge.protocol.messages import (
     Prepare,
     Prepared,
     RunTwin,
+    Signal,
+    Timing,
 )
 from judge.protocol.values import Area, Container, Foreign, Location, Value, leaves, place_name, stored_size, tensors
+from judge.referee.audit import Calibration, take_readings
 from judge.referee.batches import Driver
 from judge.referee.checker import Outputs, read_outputs
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
+from judge.referee.gpu_clock import GpuClock, Reading
 from judge.referee.pool import Line
 from judge.referee.remote import Remote
 from judge.referee.venue import Venue
 from judge.results.result import Verdict
 from judge.workspace.settings import Mode
+
+_CALIBRATING_CALLS = 6
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,23 @@ class Reference:
             self.input_size = max(stored_size(case.inputs) for case in cases)
             self.output_size = max(stored_size(case.answer) for case in cases)
         return cases
+
+    def calibrate(self, case: Case) -> Calibration | None:
+        """Spoils the case's answer. None if the outside clock does not work here."""
+        remote, call = self.remote, Call(case.inputs, case.answer)
+        driver = Driver(remote, Timing.GATED, self.driver.cpu_clock, stand_in=True)
+
+        def play(count: int, signal: Signal) -> list[Reading]:
+            found = driver.run_outside([call] * count, clock, signal)
+            return [reading for _, reading in found if reading.matches(remote.arena)]
+
+        with self._step("while the outside clock is calibrated"), remote.lock.exclusive():
+            driver.run([call], timed=True, reveal=lambda: None)
+            while len(driver.samples_us) < _CALIBRATING_CALLS // 2:
+                driver.run([call] * _CALIBRATING_CALLS, timed=True, reveal=lambda: None)
+            with closing(GpuClock(self._venue.device, remote, remote.arena)) as clock:
+                readings = take_readings(play, lambda: _CALIBRATING_CALLS, driver.gated_us())
+        return Calibration(readings.taken, driver.samples_us) if readings else None
 
     def footprint(self) -> int:
         """The device memory that one model needs for a call."""

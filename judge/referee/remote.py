@@ -4,8 +4,8 @@ import math
 import os
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +13,8 @@ from judge.builder.emulated_service import EmulatedBuildService
 from judge.builder.service import BuildService
 from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError, MisfitError
+from judge.common.text import size_text
+from judge.devices.loans import MAX_CHUNKS
 from judge.emulator.choice import alignment_for
 from judge.protocol.builds import BuildFailed
 from judge.protocol.channel import ChannelClosedError, ProtocolError
@@ -22,6 +24,7 @@ from judge.protocol.messages import (
     Drop,
     Emulate,
     Failed,
+    Lend,
     NeedBuild,
     NeedMemory,
     Reply,
@@ -38,6 +41,7 @@ from judge.workspace.sources import Sources
 
 T = TypeVar("T")
 _SMALLEST_SEGMENT, _LARGEST_SPARE = 2**21, 2**28
+_WEIGH_EVERY_S, _PAUSE_S = 0.25, 0.0002
 _CLAIMABLE = (Verdict.COMPILE_ERROR, Verdict.MEMORY_LIMIT, Verdict.JUDGE_ERROR)
 
 
@@ -59,6 +63,9 @@ class Remote:
         self.used_s = 0.0
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
         self.limit_s = math.inf
+        self.gpu_memory_limit: int | None = None
+        self.call_is_over: Callable[[], bool] | None = None
+        """Set while the referee's stream waits for a call. Until that is over, the lent memory must stay as it is."""
         self.failed_build: str | None = None
         self._builds_asked, self._building_s = 0, 0.0
         self.limit_memory(memory_limit)
@@ -85,8 +92,8 @@ class Remote:
             raise self._overrun() from None
 
     def expect(self, reply: type[T]) -> T:
-        while (message := self.poll(reply, patience_s=3600)) is None:
-            pass
+        while (message := self.poll(reply, _WEIGH_EVERY_S)) is None:
+            self.check_gpu_memory()
         return message
 
     def poll(self, reply: type[T], patience_s: float) -> T | None:
@@ -98,6 +105,8 @@ class Remote:
                 raise self._failure(message)
             if isinstance(message, NeedBuild):
                 self._build(message)
+            elif isinstance(message, Lend):
+                self._borrow(message)
             elif isinstance(message, NeedMemory) and self._is_reference:
                 # Doubling keeps the segments few.
                 spare = min(sum(self.arena.sizes(message.area)), _LARGEST_SPARE)
@@ -105,6 +114,20 @@ class Remote:
             else:
                 raise tampering(f"{type(message).__name__} out of turn")
         return None
+
+    def poll_at_gate(self, reply: type[T], patience_s: float) -> T | None:
+        """Silence means that it waits for the GPU, or that the launch queue is full. That is off its clock."""
+        used_before = self.used_s
+        if (message := self.poll(reply, patience_s)) is None:
+            self.used_s = used_before
+        return message
+
+    def check_gpu_memory(self, own_word: int = 0) -> None:
+        """`own_word` is the runner's own figure, for where the driver has none."""
+        if (limit := self.gpu_memory_limit) and (
+            max(own_word, self._venue.device.memory_held_by(self._process.family())) > limit
+        ):
+            raise RejectionError(Verdict.MEMORY_LIMIT, f"used more than {size_text(limit)} of GPU memory")
 
     def share(self, area: Area, size: int) -> None:
         device, size = self._venue.device, max(size, _SMALLEST_SEGMENT)
@@ -129,6 +152,7 @@ class Remote:
 
     def tidy(self) -> None:
         self.request(Tidy(), Done)
+        self.line.loans.clear()
 
     def limit_memory(self, size: int) -> None:
         """The shared segments are the judge's, and come on top where they are host memory."""
@@ -154,10 +178,26 @@ class Remote:
             raise self._excused(death(self._process.stop(grace_s=10), self._memory_limit, self._folders())) from None
         except ProtocolError as error:
             raise tampering(str(error)) from None
-        self.used_s += time.monotonic() - start
+        self._spend(time.monotonic() - start)
+        return message
+
+    def _spend(self, seconds: float) -> None:
+        self.used_s += seconds
         if self.used_s >= self.limit_s:
             raise self._overrun()
-        return message
+
+    def _borrow(self, loan: Lend) -> None:
+        while self.call_is_over and not self.call_is_over():
+            time.sleep(_PAUSE_S)
+            self._spend(_PAUSE_S)
+        try:
+            with ExitStack() as stack:
+                stack.callback(os.close, descriptor := self._channel.take_file())
+                if not (self.line.lends_memory and 0 < loan.size < 2**40 and len(self.line.loans) < MAX_CHUNKS):
+                    raise ValueError
+                self.line.loans.add(loan.address, self._venue.device.attach(descriptor, loan.size))
+        except (JudgeError, MemoryError, ProtocolError, RuntimeError, ValueError):
+            raise tampering("memory that cannot be mapped") from None
 
     def _grant(self, area: Area, size: int) -> None:
         try:

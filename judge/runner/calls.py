@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, 
 from judge.protocol.values import Location, TensorValue, tensors
 from judge.runner.cpu_watch import RefereesWatch
 from judge.runner.extensions import Extensions
+from judge.runner.gpu_watch import OutsideWatch, stand_in
 from judge.runner.link import Link
 from judge.runner.packing import Keep, Packer, describe, into_slots_of
 from judge.runner.placement import Placement
@@ -27,27 +29,42 @@ class Caller:
 
     def run(self, model: nn.Module, batch: RunCalls) -> Finished:
         link = self._link
-        watch: Stopwatch | None = None
-        random_before = None
-        if batch.timing is Timing.NONE:
-            random_before = self._random_state()
-        elif batch.timing is Timing.REFEREE:
-            watch = RefereesWatch(link)
-        else:
-            watch = link.device.stopwatch(batch.timing, batch.ticket)
-        packer = Packer(link, "outputs")
+        watch, packer = self._watch(batch), Packer(link, "outputs")
+        random_before = None if watch else self._random_state()
+        # For a model that cannot be gated, the outside clock looks where its earlier outputs lay.
+        scatter_bytes = 0 if batch.timing is Timing.OUTSIDE else link.device.scatter_bytes
+        if batch.watch_kernels:
+            link.kernel_watch.begin()
         for call in batch.calls:
             keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
-            placement = Placement(link.device.torch_device, link.device.scatter_bytes)
+            placement = Placement(link.device.torch_device, scatter_bytes)
             with torch.no_grad():
-                self._call(model, call, keep, placement, watch, batch)
+                self._call(stand_in(call, link.arena) if batch.stand_in else model, call, keep, placement, watch, batch)
             placement.release()
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()
-        return Finished(watch.read_us() if watch else (), drew, link.device.peak_memory(), link.device.launches())
+        ran_own_kernel = link.kernel_watch.end() if batch.watch_kernels else None
+        times_us = watch.read_us() if watch else ()
+        return Finished(times_us, drew, link.device.peak_memory(), link.device.launches(), ran_own_kernel)
+
+    def _watch(self, batch: RunCalls) -> Stopwatch | None:
+        match batch.timing:
+            case Timing.NONE:
+                return None
+            case Timing.REFEREE:
+                return RefereesWatch(self._link)
+            case Timing.OUTSIDE:
+                return OutsideWatch(self._link, batch)
+        return self._link.device.stopwatch(batch.timing, batch.ticket)
 
     def _call(
-        self, model: nn.Module, call: Call, keep: Keep, placement: Placement, watch: Stopwatch | None, batch: RunCalls
+        self,
+        model: Callable[..., object],
+        call: Call,
+        keep: Keep,
+        placement: Placement,
+        watch: Stopwatch | None,
+        batch: RunCalls,
     ) -> None:
         link, device = self._link, self._link.device
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import torch
 
-from judge.protocol.messages import Produced, Ready
-from judge.protocol.values import Location, TensorValue
+from judge.protocol.messages import Ready
 from judge.runner.link import Link
-from judge.runner.packing import describe
+from judge.runner.packing import locate
 
 
 class RefereesWatch:
@@ -22,15 +21,8 @@ class RefereesWatch:
         self._channel.receive()
 
     def stop(self, output: object) -> None:
-        parts: list[torch.Tensor] = []
-
-        def keep(location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
-            parts.append(tensor.resolve_conj().resolve_neg())
-            return value
-
-        described = describe(output, keep)
-        places = [(part.data_ptr(), *(step * part.element_size() for step in part.stride())) for part in parts]
-        self._channel.send(Produced(described, tuple(places)))
+        produced, _parts = locate(output)
+        self._channel.send(produced)
         self._channel.receive()  # The parts must stay where they are until the referee has looked.
 
     def read_us(self) -> tuple[float, ...]:

@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+from pathlib import Path
 
 from judge.common.errors import JudgeError
 from judge.common.text import size_text
@@ -17,7 +18,7 @@ from judge.protocol.values import Area
 
 
 class Link:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, scratch: Path) -> None:
         self.channel: Channel[Request] = Channel(connection, Request, takes_files=True)
         self.arena = Arena()
         self._building = threading.Lock()
@@ -25,7 +26,9 @@ class Link:
         assert isinstance(opening, Open)
         self._gate = Gate(self.channel.take_file())
         self.device: Device = open_device(opening.device)
-        self.channel.send(Opened(self.device.start_runner(self._gate, opening.launch_times_us)))
+        launch_times_us = self.device.start_runner(self._gate, opening.launch_times_us)
+        self.kernel_watch = self.device.kernel_watch(scratch)
+        self.channel.send(Opened(launch_times_us, self.device.lends_memory))
 
     def attach(self, share: Share) -> None:
         descriptor = self.channel.take_file()

@@ -42,7 +42,7 @@ from judge.sandbox.process import Spawner
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
-    Runner(Link(connection), scratch).serve()
+    Runner(Link(connection, scratch), scratch).serve()
 
 
 class Runner:

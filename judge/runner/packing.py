@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import torch
 
 from judge.protocol.arena import dtype_name, span
+from judge.protocol.messages import Produced
 from judge.protocol.values import (
     Area,
     Constant,
@@ -41,6 +42,19 @@ def describe(item: object, keep: Keep, location: Location = ()) -> Value:
         if isinstance(item, Mapping) and all(type(key) in (str, int) for key in item):
             return Container("dict", tuple((key, describe(part, keep, (*location, key))) for key, part in item.items()))
     return _constant(item)
+
+
+def locate(output: object) -> tuple[Produced, list[torch.Tensor]]:
+    """Says where each tensor lies, which holds for as long as the returned tensors live."""
+    parts: list[torch.Tensor] = []
+
+    def keep(location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
+        parts.append(tensor.resolve_conj().resolve_neg())
+        return value
+
+    described = describe(output, keep)
+    places = [(part.data_ptr(), *(step * part.element_size() for step in part.stride())) for part in parts]
+    return Produced(described, tuple(places)), parts
 
 
 def _constant(item: object) -> Constant | Foreign:

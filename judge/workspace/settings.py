@@ -1,7 +1,7 @@
 """`problem.yaml`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal, NoReturn
 
@@ -29,6 +29,7 @@ class Tolerance:
 class Limits:
     time_s: float | None = None
     memory_mib: float | None = None
+    gpu_memory_mib: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Settings:
     mode: Mode | None = None
     tolerance: Tolerance = Tolerance()
     limits: Limits = Limits()
+    rank_pytorch: bool = False
+    """Whether an entry that runs no kernel of its own is ranked."""
 
 
 def read_settings(path: Path) -> Settings:
@@ -76,14 +79,15 @@ class _Reader:
 
     def settings(self, root: yaml.Node | None) -> Settings:
         self._check_format(root)
-        found = self._mapping(root, "the file", ("format", "title", "statement", "mode", "tolerance", "limits"))
-        limits = self._mapping(found.get("limits"), "limits", ("time_s", "memory_mib"))
+        found = self._mapping(root, "the file", ("format", *_keys(Settings)))
+        limits = self._mapping(found.get("limits"), "limits", _keys(Limits))
         return Settings(
             title=" ".join(self._text(found, "title").split()),
             statement=self._text(found, "statement"),
             mode=self._mode(found),
             tolerance=self._tolerance(found),
-            limits=Limits(self._number(limits, "time_s"), self._number(limits, "memory_mib")),
+            limits=Limits(*(self._number(limits, key) for key in _keys(Limits))),
+            rank_pytorch=self._flag(found, "rank_pytorch"),
         )
 
     def _check_format(self, root: yaml.Node | None) -> None:
@@ -98,6 +102,12 @@ class _Reader:
         if mode.lower() not in modes:
             self._fail(found["mode"], f"mode must be train or eval, not {shortened(mode, 60)!r}.")
         return modes[mode.lower()]
+
+    def _flag(self, found: dict[str, yaml.Node], key: str) -> bool:
+        text = self._text(found, key) or "false"
+        if (flag := yaml.SafeLoader.bool_values.get(text.lower())) is None:
+            self._fail(found[key], f"{key} must be true or false, not {shortened(text, 60)!r}.")
+        return bool(flag)
 
     def _tolerance(self, found: dict[str, yaml.Node]) -> Tolerance:
         if isinstance(found.get("tolerance"), yaml.ScalarNode):
@@ -144,6 +154,10 @@ class _Reader:
 
     def _fail(self, node: yaml.Node, cause: str) -> NoReturn:
         raise ProblemError(f"{self._path}:{node.start_mark.line + 1}: {cause}")
+
+
+def _keys(section: type) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(section))
 
 
 def _is_null(node: yaml.Node) -> bool:

@@ -1,2 +1,3 @@
 limits:
   memory_mib: 2000
+rank_pytorch: true

@@ -1,0 +1,99 @@
+"""Holds an entry's own GPU times against the outside clock."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from judge.protocol.messages import Signal
+from judge.referee.gpu_clock import Reading
+from judge.referee.statistics import estimate
+
+SLACK_US, SLACK_SHARE = 2.0, 0.06
+"""How far below the outside clock a time may lie. It is what honest calls need, and what a forger can take."""
+_NEEDED, _WANTED = 2, 10
+_FIRST_CALLS, _BUDGET_S = 3, 0.5
+_LONGEST_EARLY_US = 100.0
+_NOISE_US, _NOISE_SHARE = 5.0, 0.1
+_FORGED_FACTOR, _FORGED_US = 1.5, 5.0
+_SLOWED_FACTOR = 1.1
+
+
+@dataclass(frozen=True)
+class Readings:
+    signal: Signal
+    taken: Sequence[Reading]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A stand-in for the entry, timed both ways in the reference's runner."""
+
+    readings: Sequence[Reading]
+    events_us: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Audit:
+    claimed_us: float
+    outside_us: float
+    signal: Signal
+    is_noisy: bool
+    believed_us: Sequence[float]
+    """The entry's samples, none of them further below the outside clock than the slack."""
+
+    @property
+    def raised_the_time(self) -> bool:
+        return min(self.believed_us) > self.claimed_us
+
+    @property
+    def shows_forgery(self) -> bool:
+        return (
+            self.signal is not Signal.COPIED and min(self.believed_us) > _FORGED_FACTOR * self.claimed_us + _FORGED_US
+        )
+
+    def contradiction(self) -> str:
+        copy = ", with a copy of its output, which lay out of the referee's sight" * (self.signal is Signal.COPIED)
+        return f"its process timed a call at {self.claimed_us:.2f} µs, and the referee at {self.outside_us:.2f}{copy}"
+
+
+def take_readings(
+    play: Callable[[int, Signal], list[Reading]], room: Callable[[], int], gated_us: float | None
+) -> Readings | None:
+    """With the cheapest signal that suits the model. `play` gives a reading for each call done in time."""
+    signals = list(Signal) if gated_us is not None and gated_us < _LONGEST_EARLY_US else [Signal.LATE, Signal.COPIED]
+    for signal in signals:
+        taken: list[Reading] = []
+        calls, start = 0, time.monotonic()
+        while calls < _WANTED:
+            affordable = int(calls * _BUDGET_S / max(time.monotonic() - start, 1e-6)) - calls
+            count = min(max(affordable, 0 if len(taken) >= _NEEDED else _FIRST_CALLS), _WANTED - calls, room())
+            if count <= 0:
+                break
+            taken, calls = taken + play(count, signal), calls + count
+        if len(taken) >= _NEEDED:
+            return Readings(signal, taken)
+    return None
+
+
+def hold_to_account(samples_us: Sequence[float], readings: Readings, calibration: Calibration) -> Audit:
+    between = [reading.between_us for reading in calibration.readings]
+    switches_us = _low(between) - median(calibration.events_us)
+    # A runner that got in during one of the referee's turns made it longer, by its work and by two switches.
+    longest_turns_us = median(reading.own_us for reading in calibration.readings) + switches_us / 2
+    spans = [reading.between_us + max(0.0, reading.own_us - longest_turns_us) for reading in readings.taken]
+    outside_us = _low(spans) - switches_us
+    is_noisy = median(between) - _low(between) > max(_NOISE_US, _NOISE_SHARE * outside_us)
+    least_us = 0.0 if is_noisy else outside_us - max(SLACK_US, SLACK_SHARE * outside_us)
+    believed_us = [max(sample, least_us) for sample in samples_us]
+    return Audit(estimate(samples_us).median, outside_us, readings.signal, is_noisy, believed_us)
+
+
+def was_slowed(beside_entry_us: Sequence[float], alone_us: Sequence[float]) -> bool:
+    """For the reference's samples."""
+    return median(beside_entry_us) > _SLOWED_FACTOR * median(alone_us) + SLACK_US
+
+
+def _low(samples: Sequence[float]) -> float:
+    """Disturbances only add, so the low end is the truest. The very lowest may be a fluke."""
+    return sorted(samples)[_NEEDED - 1]

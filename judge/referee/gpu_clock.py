@@ -1,0 +1,137 @@
+"""The outside clock: times a call on the GPU with the referee's own events."""
+
+import math
+import secrets
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+
+from judge.devices.base import Device
+from judge.devices.loans import Loans
+from judge.devices.relay import Relay
+from judge.protocol.arena import Arena, span
+from judge.protocol.messages import Call, Go, Produced, Ready, Signal
+from judge.protocol.values import Slot, TensorValue, Value, slots, tensors
+from judge.referee.glimpses import offset_of, placed_tensors
+from judge.referee.remote import Remote, tampering
+
+_BYTES_SEEN, _FEWEST_OF_A_TENSOR = 2048, 16
+_SPIN_S, _LISTEN_S = 0.002, 0.001
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Secret bytes of one output."""
+
+    slot: Slot
+    """Where the whole tensor is to be copied."""
+    positions: torch.Tensor
+    """In that copy."""
+    addresses: torch.Tensor
+
+
+@dataclass(frozen=True)
+class Reading:
+    between_us: float
+    """From the referee's turn before the call to its turn after it."""
+    own_us: float
+    """Those two turns."""
+    probes: list[Probe] | None
+    """None if the output lay where the referee could not look."""
+    seen: torch.Tensor
+
+    def matches(self, arena: Arena) -> bool:
+        if self.probes is None:
+            return False
+        copied = [arena.raw(probe.slot)[probe.positions] for probe in self.probes]
+        return not copied or torch.equal(torch.cat(copied), self.seen)
+
+
+class GpuClock:
+    def __init__(self, device: Device, remote: Remote, inputs: Arena) -> None:
+        self._remote = remote
+        self._inputs = inputs
+        self._relay = Relay(device, remote.gate)
+        self._earlier: list[Produced] = []
+
+    def time(self, call: Call, ticket: int, signal: Signal, patience_s: float | None) -> Reading:
+        """`patience_s` is for the call to be queued whole, and None for a model that waits for the GPU."""
+        remote, relay = self._remote, self._relay
+        assert call.expected is not None
+        ready = remote.expect(Ready)
+        produced = remote.poll_at_gate(Produced, patience_s) if patience_s else None
+        probes = self._probes(call.expected, signal, produced)
+        reads = torch.cat([torch.empty(0, dtype=torch.int64), *(probe.addresses for probe in probes or ())])
+        writes = self._writes(call, ready)
+        remote.call_is_over = relay.is_over
+        seen, spin_until = relay.start(ticket, writes, reads), time.monotonic() + _SPIN_S
+        while not relay.is_over():
+            if time.monotonic() > spin_until:
+                produced = remote.poll(Produced, _LISTEN_S) or produced
+        remote.call_is_over = None
+        self._earlier = [*self._earlier[-1:], produced or remote.expect(Produced)]
+        remote.send(Go())
+        return Reading(*relay.read_us(), probes, seen)
+
+    def close(self) -> None:
+        try:
+            if self._remote.call_is_over:
+                self._remote.log()
+        finally:
+            self._relay.close()
+
+    def _probes(self, expected: Value, signal: Signal, produced: Produced | None) -> list[Probe] | None:
+        if signal is Signal.COPIED:
+            return _probes_of_copy(expected, self._remote.arena)
+        # The place of two calls ago also fits a model that keeps its last output.
+        guess = produced or next(iter(self._earlier), None)
+        return probes_for(guess, expected, self._remote.line.loans) if guess else None
+
+    def _writes(self, call: Call, ready: Ready) -> torch.Tensor:
+        raws, rows = [self._inputs.raw(slot) for slot in slots(call.inputs)], []
+        if len(ready.addresses) != len(raws):
+            raise tampering("no place for its inputs")
+        for address, raw in zip(ready.addresses, raws, strict=True):
+            if (pieces := self._remote.line.loans.pieces(address, raw.numel())) is None:
+                raise tampering("no place for its inputs")
+            rows += [(piece.address, raw.data_ptr() + piece.offset, piece.size) for piece in pieces]
+        return torch.tensor(rows, dtype=torch.int64)
+
+
+def probes_for(produced: Produced, expected: Value, loans: Loans) -> list[Probe] | None:
+    """None unless each output on the GPU lies wholly in lent memory."""
+    places = {value.slot: (start, strides) for value, start, strides in placed_tensors(produced, expected)}
+    found = []
+    for value, slot, positions in _secret_positions(expected):
+        if slot not in places:
+            return None
+        start, strides = places[slot]
+        width = slot.size // math.prod(value.shape)
+        steps = tuple(stride if size > 1 else 0 for size, stride in zip(value.shape, strides, strict=True))
+        if min(steps, default=0) < 0 or not (pieces := loans.pieces(start, span(value.shape, steps) - 1 + width)):
+            return None
+        offsets = offset_of(positions // width, value.shape, steps) + positions % width
+        firsts, addresses, _ = torch.tensor(pieces).T.contiguous()
+        piece = torch.searchsorted(firsts, offsets, right=True) - 1
+        found.append(Probe(slot, positions, addresses[piece] + offsets - firsts[piece]))
+    return found
+
+
+def _probes_of_copy(expected: Value, arena: Arena) -> list[Probe]:
+    return [Probe(slot, at, arena.raw(slot).data_ptr() + at) for _, slot, at in _secret_positions(expected)]
+
+
+def _secret_positions(output: Value) -> Iterator[tuple[TensorValue, Slot, torch.Tensor]]:
+    chance, parts = torch.Generator().manual_seed(secrets.randbits(63)), visible_parts(output)
+    for value, slot in parts:
+        count = max(_BYTES_SEEN // len(parts), _FEWEST_OF_A_TENSOR)
+        yield value, slot, torch.randint(slot.size, (count,), generator=chance)
+
+
+def visible_parts(output: Value) -> list[tuple[TensorValue, Slot]]:
+    """Those that the outside clock can look at."""
+    return [
+        (part, part.slot) for part in tensors(output).values() if part.device == "cuda" and part.slot and part.slot.size
+    ]
