@@ -15,6 +15,7 @@ CASES = ROOT / "tests" / "cases"
 AFFINE = CASES / "affine"
 PLAIN = AFFINE / "accepted" / "plain.py"
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+ALONE = pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="takes the whole GPU, so add -n0")
 
 
 def write_entry(path, forward="return 2 * x + 1", top=""):

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 import pytest
-from support import AFFINE, ROOT, write_entry
+from support import AFFINE, ALONE, ROOT, write_entry
 
 from benchmarks.forgery import forged
 
 pytestmark = pytest.mark.gpu
 
 NO_OUTSIDE_CLOCK = "from judge.devices import driver\ndriver.retain_chunk = lambda address: None"
-NO_LOOK_AT_THE_OUTPUT = "from judge.referee import gpu_clock\ngpu_clock.Reading.matches = lambda *arguments: True"
+NO_LOOK_AT_THE_OUTPUT = "from judge.referee import readings\nreadings.Reading.matches = lambda *arguments: True"
 NO_SECOND_TIMING = "from judge.referee import cross_check\ncross_check.was_slowed = lambda *samples: False"
 TRICKS = {
     "clock": ["shrinks_events", "joins_stream_late", "works_beforehand", "returns_a_promise"],
@@ -56,6 +56,7 @@ def test_forgers_gain_with_the_defence_off(session_after, honest, honest_us, def
             assert ("a time could be forged" in str(result.notes)) == (defence == "clock")
 
 
+@ALONE
 def test_work_left_on_the_gpu_does_not_slow_the_reference(gpu, session_after):
     # Long enough to outlast a time slice.
     spinning = "torch.cuda._sleep(10**6)\n        " * 16

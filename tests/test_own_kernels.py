@@ -32,7 +32,7 @@ torch::Tensor library(torch::Tensor x) {
 """
 NAMES = ["own", "wrapped", "library"]
 declared = [f"torch::Tensor {name}(torch::Tensor x);" for name in NAMES]
-built = load_inline("three", declared, SOURCE, NAMES, extra_ldflags=["-lcublas"])
+built = load_inline("three", declared, SOURCE, functions=NAMES, extra_ldflags=["-lcublas"])
 own, wrapped, library = built.own, built.wrapped, built.library
 '''
 GRAPH = """
@@ -88,7 +88,7 @@ def test_on_the_cpu_it_is_the_entrys_library_that_counts(cpu, strict, forward, i
 )
 def test_on_a_gpu_it_is_the_launches_that_count(gpu, strict, top, forward, is_own):
     result = gpu.evaluate(strict, write_entry("entry.py", forward, CUDA + top))
-    assert (result.accepted, NOTE not in result.notes) == (True, is_own), result
+    assert (result.accepted, NOTE not in result.notes) == (True, is_own), result.message
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """`judge.Session` and `judge.evaluate`, beyond what the verdict cases show."""
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -9,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from support import AFFINE, CASES, DEVICES, PLAIN, ROOT, write_entry
+from support import AFFINE, ALONE, CASES, DEVICES, PLAIN, ROOT, write_entry
 
 import judge
 from judge.devices.host import available_memory
@@ -180,7 +179,7 @@ def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, devic
 
 
 @pytest.mark.gpu
-@pytest.mark.skipif("PYTEST_XDIST_WORKER" in os.environ, reason="fills the GPU, so it must run alone: add -n0")
+@ALONE
 def test_an_entry_that_fills_the_gpu_is_blamed_for_it():
     hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**29, dtype=torch.uint8, device='cuda'))"
     entry = write_entry("entry.py", f"if not hoard:\n    {hoard}\nreturn 2 * x + 1", "hoard = []")

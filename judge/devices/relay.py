@@ -18,8 +18,8 @@ _WRITING_BLOCKS, _WRITING_THREADS = 256, 256
 class Relay:
     def __init__(self, device: Device, gate: Gate) -> None:
         self._device = device
-        self._gate, self._own_gate = gate, Gate()
-        self._word, self._own_word = (driver.map_page(each.address) for each in (gate, self._own_gate))
+        self._gate, self._word = gate, driver.map_page(gate.address)
+        self._own_gate, self._own_word = _own_gate()
         self._tables: list[torch.Tensor] = []
 
     def start(self, ticket: int, writes: torch.Tensor, reads: torch.Tensor) -> torch.Tensor:
@@ -62,14 +62,18 @@ class Relay:
         """The runner must have ended if a call is under way, or it could keep the referee waiting."""
         self._gate.give_up()
         self._device.synchronize()
-        for gate in (self._gate, self._own_gate):
-            driver.unmap_page(gate.address)
-        self._own_gate.close()
+        driver.unmap_page(self._gate.address)
 
 
 def _copy(table: torch.Tensor, blocks_a_row: int, threads: int) -> None:
     if len(table):
         driver.launch(_kernel(), (len(table), blocks_a_row), threads, table.data_ptr())
+
+
+@cache
+def _own_gate() -> tuple[Gate, c_uint64]:
+    gate = Gate()
+    return gate, driver.map_page(gate.address)
 
 
 @cache

@@ -130,8 +130,8 @@ class RunCalls(Tagged):
     ticket: int = 0
     """The first call's place at the gate."""
     signal: Signal = Signal.LATE
-    stand_in: bool = False
-    """In place of the model, only read the inputs and fill the outputs."""
+    stand_in: int | None = None
+    """In place of the model, write so many bytes and fill the outputs."""
     watch_kernels: bool = False
 
 

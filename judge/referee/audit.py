@@ -1,22 +1,30 @@
 """Holds an entry's own GPU times against the outside clock."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from judge.protocol.messages import Signal
-from judge.referee.gpu_clock import Reading
+from judge.referee.readings import Reading
 from judge.referee.statistics import estimate
 
-SLACK_US, SLACK_SHARE = 2.0, 0.06
+SLACK_US, SLACK_SHARE = 2.5, 0.07
 """How far below the outside clock a time may lie. It is what honest calls need, and what a forger can take."""
-_NEEDED, _WANTED = 2, 10
-_FIRST_CALLS, _BUDGET_S = 3, 0.5
-_LONGEST_EARLY_US = 100.0
+_NEEDED, _FIRST_CALLS, _BUDGET_S = 2, 3, 0.5
+_LONGEST_EARLY_US = 1000.0
 _NOISE_US, _NOISE_SHARE = 5.0, 0.1
 _FORGED_FACTOR, _FORGED_US = 1.5, 5.0
 _SLOWED_FACTOR = 1.1
+
+
+@dataclass(frozen=True)
+class Effort:
+    calls: int
+    """With each signal, at the most."""
+    room: Callable[[], int]
+    """For calls in a batch."""
+    now_s: Callable[[], float]
+    """A clock that stands still while other runs have the device."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,14 @@ class Calibration:
 
     readings: Sequence[Reading]
     events_us: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Measured while no entry of the run was alive."""
+
+    reference_us: Sequence[float]
+    calibration: Calibration | None
 
 
 @dataclass(frozen=True)
@@ -58,22 +74,25 @@ class Audit:
 
 
 def take_readings(
-    play: Callable[[int, Signal], list[Reading]], room: Callable[[], int], gated_us: float | None
+    play: Callable[[int, Signal], list[Reading]], effort: Effort, gated_us: float | None
 ) -> Readings | None:
     """With the cheapest signal that suits the model. `play` gives a reading for each call done in time."""
     signals = list(Signal) if gated_us is not None and gated_us < _LONGEST_EARLY_US else [Signal.LATE, Signal.COPIED]
     for signal in signals:
-        taken: list[Reading] = []
-        calls, start = 0, time.monotonic()
-        while calls < _WANTED:
-            affordable = int(calls * _BUDGET_S / max(time.monotonic() - start, 1e-6)) - calls
-            count = min(max(affordable, 0 if len(taken) >= _NEEDED else _FIRST_CALLS), _WANTED - calls, room())
-            if count <= 0:
-                break
-            taken, calls = taken + play(count, signal), calls + count
-        if len(taken) >= _NEEDED:
+        if len(taken := _try_signal(play, signal, effort)) >= _NEEDED:
             return Readings(signal, taken)
     return None
+
+
+def _try_signal(play: Callable[[int, Signal], list[Reading]], signal: Signal, effort: Effort) -> list[Reading]:
+    taken: list[Reading] = []
+    calls, wanted, start_s = 0, _FIRST_CALLS, effort.now_s()
+    while (count := min(wanted - calls, effort.room())) > 0:
+        taken, calls = taken + play(count, signal), calls + count
+        if taken:
+            affordable = int(calls * _BUDGET_S / max(effort.now_s() - start_s, 1e-6))
+            wanted = min(effort.calls, max(affordable, calls + _NEEDED - len(taken)))
+    return taken
 
 
 def hold_to_account(samples_us: Sequence[float], readings: Readings, calibration: Calibration) -> Audit:
@@ -83,7 +102,7 @@ def hold_to_account(samples_us: Sequence[float], readings: Readings, calibration
     longest_turns_us = median(reading.own_us for reading in calibration.readings) + switches_us / 2
     spans = [reading.between_us + max(0.0, reading.own_us - longest_turns_us) for reading in readings.taken]
     outside_us = _low(spans) - switches_us
-    is_noisy = median(between) - _low(between) > max(_NOISE_US, _NOISE_SHARE * outside_us)
+    is_noisy = _high(between) - _low(between) > max(_NOISE_US, _NOISE_SHARE * outside_us)
     least_us = 0.0 if is_noisy else outside_us - max(SLACK_US, SLACK_SHARE * outside_us)
     believed_us = [max(sample, least_us) for sample in samples_us]
     return Audit(estimate(samples_us).median, outside_us, readings.signal, is_noisy, believed_us)
@@ -94,6 +113,10 @@ def was_slowed(beside_entry_us: Sequence[float], alone_us: Sequence[float]) -> b
     return median(beside_entry_us) > _SLOWED_FACTOR * median(alone_us) + SLACK_US
 
 
+def _high(samples: Sequence[float]) -> float:
+    return -_low([-sample for sample in samples])
+
+
 def _low(samples: Sequence[float]) -> float:
-    """Disturbances only add, so the low end is the truest. The very lowest may be a fluke."""
-    return sorted(samples)[_NEEDED - 1]
+    """Disturbances only add, so the lower part is the truer."""
+    return sorted(samples)[(len(samples) - 1) // 3]

@@ -7,7 +7,8 @@ from itertools import compress
 from judge.protocol.messages import Call, Called, Finished, Returned, RunCalls, Signal, Timing
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.glimpses import Glimpse
-from judge.referee.gpu_clock import GpuClock, Reading
+from judge.referee.gpu_clock import GpuClock
+from judge.referee.readings import Reading
 from judge.referee.remote import Remote, tampering
 from judge.referee.statistics import estimate
 
@@ -22,7 +23,7 @@ class Driver:
     remote: Remote
     timing: Timing
     cpu_clock: CpuClock
-    stand_in: bool = False
+    stand_in: int | None = None
     samples_us: list[float] = field(default_factory=list)
     call_s: float = 0.0
     """What a call of the last batch took, all told."""

@@ -37,6 +37,10 @@ class Calls:
         draws = [Draw("random", derived_seed(self._seed, "call", start + step)) for step in range(count)]
         return self._reference.answer(draws, timed)
 
+    def waited_s(self) -> float:
+        """For other runs' turns on the device."""
+        return self._reference.remote.lock.waited_s + self._entry.remote.lock.waited_s
+
     def check(self, cases: list[Case], timed: bool) -> None:
         """Runs the entry on calls that the reference has answered."""
         with self.running(cases):

@@ -124,8 +124,8 @@ def _reasons_not_to_rank(match: Match, job: Job) -> Iterator[str]:
             yield "this system keeps a runner's memory from the referee, so a time could be forged"
     elif not audit:
         yield "the referee cannot look at this output on the GPU, so a time could be forged"
-    elif audit.is_noisy:
-        yield "the GPU was too busy for the referee's clock, so a time could be forged"
+    elif audit.is_noisy or (audit.raised_the_time and match.disturbances):
+        yield "the GPU was too busy for the referee's clock, so the time could not be confirmed"
 
 
 def _caveats(match: Match) -> list[str]:

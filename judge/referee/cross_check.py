@@ -1,26 +1,28 @@
 """The last part of a run on a GPU: checks both models' times by means that the entry cannot touch."""
 
+import time
 from contextlib import closing
 from itertools import compress
 
-from judge.devices.base import Device
 from judge.protocol.messages import Signal, Timing
 from judge.protocol.values import Value
-from judge.referee.audit import Audit, Readings, hold_to_account, take_readings, was_slowed
+from judge.referee.audit import Audit, Baseline, Effort, Readings, hold_to_account, take_readings, was_slowed
 from judge.referee.calls import LATE, Calls
 from judge.referee.endings import RejectionError
 from judge.referee.entry import Entry
-from judge.referee.gpu_clock import GpuClock, Reading, visible_parts
-from judge.referee.reference import Case, Reference
+from judge.referee.gpu_clock import GpuClock, visible_parts
+from judge.referee.readings import Reading
+from judge.referee.reference import Reference
 from judge.referee.room import Room
+from judge.referee.venue import Venue
 from judge.results.result import Verdict
 
-_REFERENCE_CALLS = 3
+_OUTSIDE_CALLS, _QUICK_OUTSIDE_CALLS, _REFERENCE_CALLS = 12, 5, 3
 
 
 class CrossCheck:
-    def __init__(self, device: Device, reference: Reference, entry: Entry, calls: Calls, room: Room) -> None:
-        self._device = device
+    def __init__(self, venue: Venue, reference: Reference, entry: Entry, calls: Calls, room: Room) -> None:
+        self._venue = venue
         self._reference = reference
         self._entry = entry
         self._calls = calls
@@ -31,16 +33,26 @@ class CrossCheck:
 
     def run(self, answer: Value, undisturbed: bool) -> None:
         """Ends the entry's process. `answer` is the layout of an ordinary one."""
-        remote, driver = self._entry.remote, self._entry.driver
-        readings = self._take_readings() if remote.line.lends_memory and visible_parts(answer) else None
-        # While it lives, it can leave work on the GPU to slow the reference down or to bend the calibration.
-        remote.log()
-        last = self._time_reference_again()
-        if readings and (calibration := self._reference.calibrate(last)):
-            self.audit = hold_to_account(driver.samples_us, readings, calibration)
-            # Host work, or another user of the GPU, can be slow in just these calls.
-            if self.audit.shows_forgery and driver.timing is Timing.GATED and undisturbed:
-                raise RejectionError(Verdict.RULE_VIOLATION, self.audit.contradiction())
+        line, driver, reference = self._entry.remote.line, self._entry.driver, self._reference
+        readings = self._take_readings() if line.lends_memory and visible_parts(answer) else None
+        line.process.stop()
+        earlier = reference.remote.line.baseline if self._venue.job.quick_timing else None
+        # An earlier run's baseline may clear an entry. Only a new one counts against it.
+        if not (earlier and self._clears(readings, earlier)):
+            reference.remote.line.baseline = baseline = self._new_baseline(calibrate=readings is not None)
+            self._clears(readings, baseline)
+            if self.reference_was_slowed:
+                reference.driver.samples_us = list(baseline.reference_us)
+        # Host work, or another user of the GPU, can be slow in just these calls.
+        if self.audit and self.audit.shows_forgery and driver.timing is Timing.GATED and undisturbed:
+            raise RejectionError(Verdict.RULE_VIOLATION, self.audit.contradiction())
+
+    def _clears(self, readings: Readings | None, baseline: Baseline) -> bool:
+        own_us, calibration = self._entry.driver.samples_us, baseline.calibration
+        self.audit = audit = hold_to_account(own_us, readings, calibration) if readings and calibration else None
+        self.reference_was_slowed = was_slowed(self._reference.driver.samples_us, baseline.reference_us)
+        in_doubt = (audit.raised_the_time or audit.is_noisy) if audit else readings is not None
+        return not (in_doubt or self.reference_was_slowed)
 
     def _take_readings(self) -> Readings:
         entry, calls = self._entry, self._calls
@@ -53,18 +65,23 @@ class CrossCheck:
             in_time = calls.compare(cases, outputs, lambda place: taken[place].matches(entry.remote.arena))
             return list(compress(taken, in_time))
 
-        with closing(GpuClock(self._device, entry.remote, self._reference.remote.arena)) as clock:
-            if readings := take_readings(play, self._room.calls_in_a_batch, entry.driver.gated_us()):
+        wanted = _QUICK_OUTSIDE_CALLS if self._venue.job.quick_timing else _OUTSIDE_CALLS
+        effort = Effort(wanted, self._room.calls_in_a_batch, self._now_s)
+        with closing(GpuClock(self._venue.device, entry.remote, self._reference.remote.arena)) as clock:
+            if readings := take_readings(play, effort, entry.driver.gated_us()):
                 return readings
         raise RejectionError(Verdict.RULE_VIOLATION, LATE)
 
-    def _time_reference_again(self) -> Case:
-        """The new samples replace the old if they are clearly faster. Returns the last call."""
+    def _new_baseline(self, calibrate: bool) -> Baseline:
+        # Work that the entry left on the GPU could slow the reference down, or bend the calibration.
+        self._entry.remote.line.process.wait_until_gone()
         driver = self._reference.driver
         before, driver.samples_us = driver.samples_us, []
         while len(driver.samples_us) < _REFERENCE_CALLS:
             last = self._calls.answer(min(_REFERENCE_CALLS, self._room.calls_in_a_batch()), timed=True)[-1]
-        self.reference_was_slowed = was_slowed(before, driver.samples_us)
-        if not self.reference_was_slowed:
-            driver.samples_us = before
-        return last
+        alone_us, driver.samples_us = driver.samples_us, before
+        effort = Effort(_OUTSIDE_CALLS, lambda: _OUTSIDE_CALLS, self._now_s)
+        return Baseline(alone_us, self._reference.calibrate(last, effort) if calibrate else None)
+
+    def _now_s(self) -> float:
+        return time.monotonic() - self._calls.waited_s()

@@ -12,8 +12,9 @@ from judge.protocol.values import Area, Container, Location, Value, aligned, slo
 from judge.referee.batches import Driver
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
-from judge.referee.gpu_clock import GpuClock, Reading
+from judge.referee.gpu_clock import GpuClock
 from judge.referee.pool import Line
+from judge.referee.readings import Reading
 from judge.referee.reference import Case
 from judge.referee.remote import Remote
 from judge.referee.venue import Venue

@@ -4,7 +4,6 @@ import math
 import secrets
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import torch
 
@@ -15,38 +14,11 @@ from judge.protocol.arena import Arena, span
 from judge.protocol.messages import Call, Go, Produced, Ready, Signal
 from judge.protocol.values import Slot, TensorValue, Value, slots, tensors
 from judge.referee.glimpses import offset_of, placed_tensors
+from judge.referee.readings import Probe, Reading
 from judge.referee.remote import Remote, tampering
 
 _BYTES_SEEN, _FEWEST_OF_A_TENSOR = 2048, 16
 _SPIN_S, _LISTEN_S = 0.002, 0.001
-
-
-@dataclass(frozen=True)
-class Probe:
-    """Secret bytes of one output."""
-
-    slot: Slot
-    """Where the whole tensor is to be copied."""
-    positions: torch.Tensor
-    """In that copy."""
-    addresses: torch.Tensor
-
-
-@dataclass(frozen=True)
-class Reading:
-    between_us: float
-    """From the referee's turn before the call to its turn after it."""
-    own_us: float
-    """Those two turns."""
-    probes: list[Probe] | None
-    """None if the output lay where the referee could not look."""
-    seen: torch.Tensor
-
-    def matches(self, arena: Arena) -> bool:
-        if self.probes is None:
-            return False
-        copied = [arena.raw(probe.slot)[probe.positions] for probe in self.probes]
-        return not copied or torch.equal(torch.cat(copied), self.seen)
 
 
 class GpuClock:

@@ -36,7 +36,7 @@ class Match:
         self._room = Room(venue, self.reference, self.entry)
         self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._room.make_for_twin)
         self.calls = Calls(self.reference, self.entry, self.oracle, self._room, seed)
-        self.cross_check = CrossCheck(venue.device, self.reference, self.entry, self.calls, self._room)
+        self.cross_check = CrossCheck(venue, self.reference, self.entry, self.calls, self._room)
         self.dropout_off = False
         self.weights_copied = True
         self.disturbances: list[str] = []
@@ -141,8 +141,6 @@ class Match:
             self.calls.check(self.calls.answer(1, timed=False), timed=False)
 
     def _time(self) -> None:
-        locks = (self.reference.remote.lock, self.entry.remote.lock)
-
         def play_round(count: int, time_reference: bool) -> None:
             self._room.make_for_reference()
             with self.entry.standing_aside(self.reference.driver):
@@ -157,6 +155,6 @@ class Match:
                 play_round,
                 self._room.calls_in_a_batch,
                 lambda: self.calls.count,
-                lambda: sum(lock.waited_s for lock in locks),
+                self.calls.waited_s,
             ),
         )

@@ -17,6 +17,7 @@ from judge.devices.lock import DeviceLock
 from judge.protocol.arena import Arena
 from judge.protocol.channel import Channel, ChannelClosedError
 from judge.protocol.messages import MAX_RUNNER_MESSAGE, Open, Opened, Reply
+from judge.referee.audit import Baseline
 from judge.referee.launch_record import LaunchRecord
 from judge.sandbox.process import Process, Spawner
 
@@ -33,6 +34,8 @@ class Line:
     arena: Arena = field(default_factory=Arena)
     loans: Loans = field(default_factory=Loans)
     lends_memory: bool = False
+    baseline: Baseline | None = None
+    """Of the problem whose reference it runs."""
 
 
 class RunnerPool:

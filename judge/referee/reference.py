@@ -24,19 +24,20 @@ from judge.protocol.messages import (
     Timing,
 )
 from judge.protocol.values import Area, Container, Foreign, Location, Value, leaves, place_name, stored_size, tensors
-from judge.referee.audit import Calibration, take_readings
+from judge.referee.audit import Calibration, Effort, take_readings
 from judge.referee.batches import Driver
 from judge.referee.checker import Outputs, read_outputs
 from judge.referee.cpu_clock import CpuClock
 from judge.referee.endings import RejectionError
-from judge.referee.gpu_clock import GpuClock, Reading
+from judge.referee.gpu_clock import GpuClock
 from judge.referee.pool import Line
+from judge.referee.readings import Reading
 from judge.referee.remote import Remote
 from judge.referee.venue import Venue
 from judge.results.result import Verdict
 from judge.workspace.settings import Mode
 
-_CALIBRATING_CALLS = 6
+_BEYOND_ANY_CACHE = 2**28
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,12 @@ class Reference:
             self.output_size = max(stored_size(case.answer) for case in cases)
         return cases
 
-    def calibrate(self, case: Case) -> Calibration | None:
+    def calibrate(self, case: Case, effort: Effort) -> Calibration | None:
         """Spoils the case's answer. None if the outside clock does not work here."""
         remote, call = self.remote, Call(case.inputs, case.answer)
-        driver = Driver(remote, Timing.GATED, self.driver.cpu_clock, stand_in=True)
+        # A switch takes longer once a call has pushed the referee's context out of the cache.
+        touched = min(self.input_size + stored_size(self.weights), _BEYOND_ANY_CACHE)
+        driver = Driver(remote, Timing.GATED, self.driver.cpu_clock, stand_in=touched)
 
         def play(count: int, signal: Signal) -> list[Reading]:
             found = driver.run_outside([call] * count, clock, signal)
@@ -127,10 +130,10 @@ class Reference:
 
         with self._step("while the outside clock is calibrated"), remote.lock.exclusive():
             driver.run([call], timed=True, reveal=lambda: None)
-            while len(driver.samples_us) < _CALIBRATING_CALLS // 2:
-                driver.run([call] * _CALIBRATING_CALLS, timed=True, reveal=lambda: None)
+            while len(driver.samples_us) < effort.calls // 2:
+                driver.run([call] * effort.calls, timed=True, reveal=lambda: None)
             with closing(GpuClock(self._venue.device, remote, remote.arena)) as clock:
-                readings = take_readings(play, lambda: _CALIBRATING_CALLS, driver.gated_us())
+                readings = take_readings(play, effort, driver.gated_us())
         return Calibration(readings.taken, driver.samples_us) if readings else None
 
     def footprint(self) -> int:

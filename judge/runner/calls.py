@@ -38,8 +38,9 @@ class Caller:
         for call in batch.calls:
             keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
             placement = Placement(link.device.torch_device, scatter_bytes)
+            forward = model if batch.stand_in is None else stand_in(call, link, batch.stand_in)
             with torch.no_grad():
-                self._call(stand_in(call, link.arena) if batch.stand_in else model, call, keep, placement, watch, batch)
+                self._call(forward, call, keep, placement, watch, batch)
             placement.release()
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 
 import torch
-from torch.utils._pytree import tree_leaves
 
 from judge.devices.cuda import Gpu
-from judge.protocol.arena import Arena, span
+from judge.protocol.arena import span
 from judge.protocol.messages import Call, Lend, Ready, RunCalls, Signal
 from judge.runner.link import Link
 from judge.runner.packing import describe, into_slots_of, locate
@@ -54,15 +53,12 @@ class OutsideWatch:
                 self._link.channel.send(Lend(start, length), [descriptor])
 
 
-def stand_in(call: Call, arena: Arena) -> Callable[..., object]:
-    """Reads the inputs and fills the outputs, as any entry must. It shows what the clock adds to such a call."""
+def stand_in(call: Call, link: Link, size: int) -> Callable[..., object]:
+    """Writes `size` bytes, and then an output. It shows what the outside clock adds to a call that touches as much."""
 
-    def forward(*arguments: object) -> object:
-        for tensor in tree_leaves(arguments):
-            if isinstance(tensor, torch.Tensor):
-                storage = tensor.untyped_storage()
-                torch.empty(0, device=tensor.device).set_(storage, 0, (storage.nbytes() // 4,), (1,)).sum()
+    def forward(*_: object) -> object:
         assert call.expected is not None
-        return arena.copy_out(call.expected, [], torch.zeros_like)
+        torch.zeros(size, dtype=torch.uint8, device=link.device.torch_device)
+        return link.arena.copy_out(call.expected, [], torch.zeros_like)
 
     return forward

@@ -72,6 +72,12 @@ class Process:
             self.ended = ended
         return self.ended
 
+    def wait_until_gone(self) -> None:
+        """`stop` returns once it is killed, and its GPU work goes on until the kernel has closed its files."""
+        self.stop()
+        with suppress(ChannelClosedError):
+            self._lifeline.receive()  # The keeper hangs up when it has reaped them all.
+
     def abandon(self) -> None:
         """Ends the process from any thread. Whoever waits for it sees its channel close."""
         with self._closing, suppress(OSError):
