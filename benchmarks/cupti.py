@@ -11,6 +11,7 @@ import torch
 from torch.profiler import ProfilerActivity, profile
 
 from benchmarks.stock import load
+from judge.devices.cuda import Gpu
 
 CALLS = 100
 MARKER = "spin_kernel"
@@ -18,14 +19,14 @@ MARKER = "spin_kernel"
 
 def main() -> None:
     reference, _, model = load(Path(sys.argv[1]), Path(sys.argv[2]))
-    flush = torch.ones(torch.cuda.get_device_properties(0).L2_cache_size, device="cuda")
+    gpu = Gpu(0)
     print("built", flush=True)
     sys.stdin.readline()
     with torch.no_grad(), profile(activities=[ProfilerActivity.CUDA]) as profiler:
         for _ in range(CALLS):
             with torch.device("cuda"):
                 inputs = reference.get_inputs()
-            flush.sum()
+            gpu.flush_cache()
             torch.cuda._sleep(1)
             model(*inputs)
             torch.cuda._sleep(1)

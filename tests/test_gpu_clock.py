@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support import AFFINE, ALONE, ROOT, write_entry
 
+import judge
 from benchmarks.forgery import forged
 
 pytestmark = pytest.mark.gpu
@@ -105,6 +106,11 @@ def test_the_referee_outlives_a_call_that_never_signals(gpu, instead, verdict):
     patch = f"import os\nfrom judge.devices.cuda import Gpu\nGpu.signal_done = lambda *_: {instead}"
     assert gpu.evaluate(AFFINE, write_entry("mute.py", top=patch), time_limit=5).verdict == verdict
     assert gpu.evaluate(AFFINE, write_entry("entry.py")).accepted
+
+
+def test_a_referees_first_entry_may_wait_for_the_gpu():
+    result = judge.evaluate(AFFINE, AFFINE / "accepted/synchronises.py", device="cuda")
+    assert result.accepted, result.message
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ MIN_SAMPLES = 2
 TRUSTED_SAMPLES = 64
 """With fewer, a tight interval may be luck."""
 BUDGET_S = 1.0
+OVERTIME_S, OVERTIME_FROM = 1.0, 1.5
+"""For an entry whose interval is still so many times as wide as wanted."""
 QUICK_BUDGET_S = 0.45
 """For a warm session, where timing is most of the wait."""
 MAX_BATCH = 32
@@ -47,6 +49,12 @@ def reference_is_settled(samples_us: Sequence[float], precision: float) -> bool:
     """Ranks rest on the entry's time, so it gets most of the budget."""
     share = max(2 * precision, _REFERENCE_PRECISION)
     return len(samples_us) >= TRUSTED_SAMPLES // 2 and estimate(samples_us).is_within(share, _REFERENCE_FINEST_US)
+
+
+def budget_s(samples_us: Sequence[float], precision: float, quick: bool) -> float:
+    if quick:
+        return QUICK_BUDGET_S
+    return BUDGET_S + OVERTIME_S * (not is_settled(samples_us, OVERTIME_FROM * precision))
 
 
 def next_batch(now: Standing) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from judge.referee.batches import Driver
-from judge.referee.stopping import BUDGET_S, QUICK_BUDGET_S, Standing, is_settled, next_batch, reference_is_settled
+from judge.referee.stopping import Standing, budget_s, is_settled, next_batch, reference_is_settled
 from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
@@ -45,7 +45,7 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
             samples=min(len(entry.samples_us), len(reference.samples_us)),
             tight=is_settled(entry.samples_us, precision) and reference_is_settled(reference.samples_us, precision),
             spent_s=spent_s,
-            budget_s=QUICK_BUDGET_S if venue.job.quick_timing else BUDGET_S,
+            budget_s=budget_s(entry.samples_us, precision, venue.job.quick_timing),
             round_s=round_s,
             entry_call_s=entry.call_s,
             entry_left_s=remote.limit_s - remote.used_s,
