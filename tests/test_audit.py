@@ -20,20 +20,20 @@ def reading(call_us, turns_us=TURNS_US):
     return Reading(SWITCHES_US + call_us, turns_us, [], torch.empty(0))
 
 
-def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6):
+def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, disturbed=False):
     calibration = Calibration([reading(each) for each in stand_in_us], [10] * 6)
-    return hold_to_account([claimed_us] * 9, Readings(signal, readings), calibration)
+    return hold_to_account([claimed_us] * 9, Readings(signal, readings), calibration, disturbed)
 
 
 @pytest.mark.parametrize(
     ("claimed_us", "true_us", "believed_us", "forgery"),
     [
         (5, 5, 5, False),
-        (5, 7, 5, False),
+        (5, 6.5, 5, False),
         (9, 5, 9, False),
-        (1, 5, 2.5, False),
-        (80, 100, 93, False),
-        (9, 100, 93, True),
+        (1, 5, 3.075, False),
+        (80, 100, 94.75, False),
+        (9, 100, 94.75, True),
     ],
 )
 def test_a_time_is_believed_down_to_the_slack(claimed_us, true_us, believed_us, forgery):
@@ -44,6 +44,12 @@ def test_a_time_is_believed_down_to_the_slack(claimed_us, true_us, believed_us, 
 
 def test_disturbed_calls_do_not_count_against_an_entry():
     assert not audit(30, [reading(call_us) for call_us in (2300, 30, 2300, 30, 2300, 180)]).raised_the_time
+
+
+def test_scattered_readings_excuse_an_entry_only_on_a_busy_gpu():
+    scattered, steady = [reading(call_us) for call_us in (180, 2300, 2300)], [reading(180)] * 3
+    found = [audit(30, scattered, disturbed=True), audit(30, scattered), audit(30, steady, disturbed=True)]
+    assert [(each.is_noisy, each.raised_the_time) for each in found] == [(True, False), (False, True), (False, True)]
 
 
 def test_work_during_the_referees_own_turn_counts():

@@ -1,5 +1,6 @@
 import socket
 import struct
+from contextlib import closing
 
 import pytest
 import torch
@@ -51,6 +52,17 @@ def test_malformed_messages_are_refused(ends, body):
     peer.sendall(struct.pack("!I", len(body)) + body)
     with pytest.raises(ProtocolError):
         channel.poll(5)
+
+
+def test_descriptors_must_come_with_messages_that_claim_them():
+    near, far = socket.socketpair()
+    with closing(Channel(near, Reply, takes_files=True)) as channel, far:
+        with pytest.raises(ProtocolError, match="without its descriptor"):
+            channel.take_file()
+        with pytest.raises(ProtocolError, match="no message claims"):
+            for _ in range(20):
+                socket.send_fds(far, [frame(MESSAGE)], [far.fileno()])
+                channel.poll(5)
 
 
 def test_an_oversized_message_is_refused_from_its_header(ends):

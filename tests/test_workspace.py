@@ -160,7 +160,8 @@ def test_settings_as_people_type_them():
 def test_settings_of_format_1_open():
     settings = problem_with((ROOT / "tests/formats/problem-1.yaml").read_text()).settings
     assert (settings.title, settings.statement, settings.mode) == ("Top k", "Return the largest values.", "train")
-    assert (settings.tolerance, settings.limits) == (Tolerance(0.001, 0.02), Limits(30, 4096))
+    assert (settings.tolerance, settings.limits) == (Tolerance(0.001, 0.02), Limits(30, 4096, 16384))
+    assert settings.rank_pytorch
 
 
 @pytest.mark.parametrize(
@@ -169,6 +170,7 @@ def test_settings_of_format_1_open():
         ("title: a\nmode: [train\n", ":3: not valid YAML"),
         ("title: a\n\tmode: train", ":2: not valid YAML"),
         ("- a", ":1: the file must hold"),
+        ("rank_pytorch: maybe", ":1: rank_pytorch must be true or false"),
         ("title: a\ntolerence: 0.1", ":2: unknown key 'tolerence'. Did you mean tolerance?"),
         ("mode: test", ":1: mode must be train or eval"),
         ("mode: train\nmode: eval", ":2: mode is given twice"),

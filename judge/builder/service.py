@@ -49,6 +49,10 @@ class BuildService:
             self._check_toolchain(spec.with_cuda, author, folder)
         return BuildFailed(diagnosis.text)
 
+    def prepare(self, spec: BuildSpec, folder: Path) -> None:
+        """Fills the cache ahead of `build`. Not with the stock build, whose failure the cache does not keep."""
+        self._thin(make_plan(spec, self.architecture), folder)
+
     def _thin(self, plan: Plan, folder: Path) -> tuple[BuildReply, bool]:
         runtime = self.workshop.runtime(make_runtime_plan())
         if isinstance(runtime, BuildFailed):

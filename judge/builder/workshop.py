@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.builder.cache import Shelf
@@ -41,6 +41,8 @@ class Workshop:
     progress: Callable[[str], None]
     while_waiting: Callable[[], None]
     """Called throughout a build. It raises to abandon it."""
+    new_builds: set[str] = field(default_factory=set)
+    """The keys that this run has built. They do not count as cached, even if they were built ahead."""
 
     def runtime(self, plan: RuntimePlan) -> BuildReply:
         shelf, key = Shelf(self.cache / "runtime", _RUNTIME_BYTES), plan.key()
@@ -67,11 +69,12 @@ class Workshop:
             return BuildFailed(f"error: {error}"), False
         library = folder / f"{key}.so"
         if reply := _fetch(shelf, key, library):
-            return reply, True
+            return reply, key not in self.new_builds
         self.progress(activity)
         with shelf.claim(key):
             if reply := _fetch(shelf, key, library):
-                return reply, True
+                return reply, key not in self.new_builds
+            self.new_builds.add(key)
             with self._builder(plan) as (reply, scratch):
                 if isinstance(reply, Built):
                     try:

@@ -67,6 +67,8 @@ class Device(ABC):
     """How many are worth starting ahead of need."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
+    opens_slowly = False
+    """Whether a runner takes about as long to start as a build does."""
     lends_memory = False
     """Whether the referee can map a runner's tensors, as the GPU's outside clock needs."""
 

@@ -37,6 +37,7 @@ class Gpu(Device):
         # Each takes about 0.6 GiB.
         self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
         self.precision = 0.001
+        self.opens_slowly = True
         self.lender = Lender()
         self._index = index
         self._l2_bytes: int = properties.L2_cache_size

@@ -8,13 +8,13 @@ from judge.protocol.messages import Signal
 from judge.referee.readings import Reading
 from judge.referee.statistics import estimate
 
-SLACK_US, SLACK_SHARE = 2.5, 0.07
-"""How far below the outside clock a time may lie. It is what honest calls need, and what a forger can take."""
+SLACK_US, SLACK_SHARE = 1.75, 0.035
+"""Together, how far below the outside clock a time may lie: what honest calls need, and what a forger can take."""
 _NEEDED, _FIRST_CALLS, _BUDGET_S = 2, 3, 0.5
 _LONGEST_EARLY_US = 1000.0
 _NOISE_US, _NOISE_SHARE = 5.0, 0.1
 _FORGED_FACTOR, _FORGED_US = 1.5, 5.0
-_SLOWED_FACTOR = 1.1
+_SLOWED_FACTOR, _SLOWED_US = 1.1, 2.5
 
 
 @dataclass(frozen=True)
@@ -95,26 +95,32 @@ def _try_signal(play: Callable[[int, Signal], list[Reading]], signal: Signal, ef
     return taken
 
 
-def hold_to_account(samples_us: Sequence[float], readings: Readings, calibration: Calibration) -> Audit:
+def hold_to_account(
+    samples_us: Sequence[float], readings: Readings, calibration: Calibration, disturbed: bool
+) -> Audit:
+    """`disturbed` says that the GPU was throttled, or had other users."""
     between = [reading.between_us for reading in calibration.readings]
     switches_us = _low(between) - median(calibration.events_us)
     # A runner that got in during one of the referee's turns made it longer, by its work and by two switches.
     longest_turns_us = median(reading.own_us for reading in calibration.readings) + switches_us / 2
     spans = [reading.between_us + max(0.0, reading.own_us - longest_turns_us) for reading in readings.taken]
     outside_us = _low(spans) - switches_us
-    is_noisy = _high(between) - _low(between) > max(_NOISE_US, _NOISE_SHARE * outside_us)
-    least_us = 0.0 if is_noisy else outside_us - max(SLACK_US, SLACK_SHARE * outside_us)
-    believed_us = [max(sample, least_us) for sample in samples_us]
-    return Audit(estimate(samples_us).median, outside_us, readings.signal, is_noisy, believed_us)
+    claimed_us, least_us = estimate(samples_us).median, outside_us - SLACK_US - SLACK_SHARE * outside_us
+    noise_us = max(_NOISE_US, _NOISE_SHARE * outside_us)
+    # An entry can scatter its own readings, so that excuses it only where something else could have.
+    is_noisy = _scatter(between) > noise_us or (disturbed and least_us > claimed_us and _scatter(spans) > noise_us)
+    believed_us = [max(sample, 0.0 if is_noisy else least_us) for sample in samples_us]
+    return Audit(claimed_us, outside_us, readings.signal, is_noisy, believed_us)
 
 
 def was_slowed(beside_entry_us: Sequence[float], alone_us: Sequence[float]) -> bool:
     """For the reference's samples."""
-    return median(beside_entry_us) > _SLOWED_FACTOR * median(alone_us) + SLACK_US
+    return median(beside_entry_us) > _SLOWED_FACTOR * median(alone_us) + _SLOWED_US
 
 
-def _high(samples: Sequence[float]) -> float:
-    return -_low([-sample for sample in samples])
+def _scatter(samples: Sequence[float]) -> float:
+    """The width of their middle third."""
+    return -_low([-sample for sample in samples]) - _low(samples)
 
 
 def _low(samples: Sequence[float]) -> float:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from judge.referee.endings import RejectionError
 from judge.referee.failure_file import save_failure, saved_seed
 from judge.referee.match import Match
 from judge.referee.pool import Line
+from judge.referee.scout import Scout
 from judge.referee.statistics import estimate
 from judge.referee.stopping import MIN_CALLS
 from judge.referee.venue import Venue
@@ -34,12 +35,20 @@ def judge_job(venue: Venue) -> Result:
     if package or (venue.device.info.kind == "cpu" and holds_cuda(job.entry)):
         venue = replace(venue, device=EmulatedGpu())
     result = replace(job.blank, device=venue.device.info, seed=seed)
-    try:
-        if package:
-            raise NeedsGpuError(package)
-        match = Match(venue, *_lines(venue), seed)
-    except JudgeError as error:
-        return replace(result, message=printable(str(error)))
+    with ExitStack() as stack:
+        try:
+            if package:
+                raise NeedsGpuError(package)
+            scout = stack.enter_context(closing(Scout(venue))) if Scout.is_useful(venue) else None
+            match = Match(venue, *_lines(venue), seed, once_loaded=stack.close)
+        except JudgeError as error:
+            return replace(result, message=printable(str(error)))
+        if scout:
+            scout.recall()
+        return _concluded(result, match, job)
+
+
+def _concluded(result: Result, match: Match, job: Job) -> Result:
     try:
         result = _played(result, match, job)
         return replace(

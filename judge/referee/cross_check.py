@@ -31,25 +31,28 @@ class CrossCheck:
         """None where the outside clock did not run."""
         self.reference_was_slowed = False
 
-    def run(self, answer: Value, undisturbed: bool) -> None:
+    def run(self, answer: Value, disturbed: bool) -> None:
         """Ends the entry's process. `answer` is the layout of an ordinary one."""
         line, driver, reference = self._entry.remote.line, self._entry.driver, self._reference
         readings = self._take_readings() if line.lends_memory and visible_parts(answer) else None
         line.process.stop()
         earlier = reference.remote.line.baseline if self._venue.job.quick_timing else None
         # An earlier run's baseline may clear an entry. Only a new one counts against it.
-        if not (earlier and self._clears(readings, earlier)):
+        if not (earlier and self._clears(readings, earlier, disturbed)):
             reference.remote.line.baseline = baseline = self._new_baseline(calibrate=readings is not None)
-            self._clears(readings, baseline)
+            self._clears(readings, baseline, disturbed)
             if self.reference_was_slowed:
                 reference.driver.samples_us = list(baseline.reference_us)
         # Host work, or another user of the GPU, can be slow in just these calls.
-        if self.audit and self.audit.shows_forgery and driver.timing is Timing.GATED and undisturbed:
+        if self.audit and self.audit.shows_forgery and driver.timing is Timing.GATED and not disturbed:
             raise RejectionError(Verdict.RULE_VIOLATION, self.audit.contradiction())
 
-    def _clears(self, readings: Readings | None, baseline: Baseline) -> bool:
-        own_us, calibration = self._entry.driver.samples_us, baseline.calibration
-        self.audit = audit = hold_to_account(own_us, readings, calibration) if readings and calibration else None
+    def _clears(self, readings: Readings | None, baseline: Baseline, disturbed: bool) -> bool:
+        """Also keeps the findings."""
+        audit = None
+        if readings and baseline.calibration:
+            audit = hold_to_account(self._entry.driver.samples_us, readings, baseline.calibration, disturbed)
+        self.audit = audit
         self.reference_was_slowed = was_slowed(self._reference.driver.samples_us, baseline.reference_us)
         in_doubt = (audit.raised_the_time or audit.is_noisy) if audit else readings is not None
         return not (in_doubt or self.reference_was_slowed)

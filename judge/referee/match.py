@@ -1,6 +1,7 @@
 """One run, from loading both models to the last timed call."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
@@ -25,11 +26,14 @@ MAX_EDGE_INPUTS = 1000
 
 
 class Match:
-    def __init__(self, venue: Venue, reference_line: Line, entry_line: Line, seed: int) -> None:
+    def __init__(
+        self, venue: Venue, reference_line: Line, entry_line: Line, seed: int, once_loaded: Callable[[], None]
+    ) -> None:
         job = venue.job
         self._venue = venue
         self._job = job
         self._seed = seed
+        self._once_loaded = once_loaded
         self._model_seed = derived_seed(seed, "models")
         self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
         self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
@@ -57,6 +61,7 @@ class Match:
                 self.entry.remote.abandon()
                 raise
         loading.result()
+        self._once_loaded()
         self._venue.progress("Checking")
         self._room.require()
         try:
@@ -70,7 +75,7 @@ class Match:
                 self._venue.progress("Timing")
                 self._time()
                 if self._venue.device.info.kind == "cuda":
-                    self.cross_check.run(first[0].answer, undisturbed=not self.disturbances)
+                    self.cross_check.run(first[0].answer, bool(self.disturbances))
         except (MisfitError, torch.OutOfMemoryError):
             self._room.blame_hoarding()
             raise

@@ -50,6 +50,10 @@ class RunnerPool:
     def spares(self) -> int:
         return len(self._spares)
 
+    @property
+    def has_one_ready(self) -> bool:
+        return any(spare.done() for spare in self._spares)
+
     def use(self, spawner: Spawner) -> None:
         """Ends the runners that were confined in another way."""
         if spawner.readable != self._spawner.readable:

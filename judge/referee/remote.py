@@ -56,7 +56,7 @@ class Remote:
         self._abandoned = threading.Event()
         self._process, self._channel, self.gate, self.arena = line.process, line.channel, line.gate, line.arena
         self.line = line
-        workshop = Workshop(venue.spawner, venue.cache, venue.progress, self._while_building)
+        workshop = Workshop(venue.spawner, venue.cache, venue.progress, self._while_building, venue.new_builds)
         service = EmulatedBuildService if venue.is_emulated else BuildService
         self.builds = service(workshop, venue.device.architecture, venue.job.stock_build)
         self.lock = venue.new_lock()

@@ -1,7 +1,7 @@
 """What all runners of one run have in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.common.errors import MisfitError
@@ -20,6 +20,7 @@ class Venue:
     pool: RunnerPool
     job: Job
     progress: Callable[[str], None]
+    new_builds: set[str] = field(default_factory=set)
 
     @property
     def cache(self) -> Path:

@@ -110,7 +110,8 @@ class Session:
                 progress("Starting")
                 self._referees.append(RefereeProcess(self._device, self._sandbox))
                 if record:
-                    import_module("judge.results.table")  # Slow, and free while the server imports torch.
+                    # pandas can take longer than the server's import of torch, and is needed only at the end.
+                    threading.Thread(target=import_module, args=["judge.results.table"]).start()
             result = self._referees[0].judge(job, progress)
         except UsageError:
             raise

@@ -8,3 +8,5 @@ tolerance:
 limits:
   time_s: 30
   memory_mib: 4096
+  gpu_memory_mib: 16384
+rank_pytorch: true
