@@ -9,7 +9,7 @@ from judge.devices.loans import Loans
 from judge.protocol.arena import Arena, dtype_name
 from judge.protocol.messages import Produced, Signal
 from judge.protocol.values import Slot, TensorValue
-from judge.referee.audit import Calibration, Effort, Readings, hold_to_account, take_readings, was_slowed
+from judge.referee.audit import Calibration, Effort, Readings, hold_to_account, is_slower, take_readings, varies
 from judge.referee.gpu_clock import probes_for
 from judge.referee.readings import Reading
 
@@ -20,9 +20,9 @@ def reading(call_us, turns_us=TURNS_US):
     return Reading(SWITCHES_US + call_us, turns_us, [], torch.empty(0))
 
 
-def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, disturbed=False):
+def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, disturbed=False, drifted=False):
     calibration = Calibration([reading(each) for each in stand_in_us], [10] * 6)
-    return hold_to_account([claimed_us] * 9, Readings(signal, readings), calibration, disturbed)
+    return hold_to_account([claimed_us] * 9, Readings(signal, readings), calibration, disturbed, drifted)
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,21 @@ def test_scattered_readings_excuse_an_entry_only_on_a_busy_gpu():
     assert [(each.is_noisy, each.raised_the_time) for each in found] == [(True, False), (False, True), (False, True)]
 
 
+def test_a_time_that_depends_on_the_draw_is_held_against_the_fastest_calls():
+    assert not audit(20, [reading(20), *[reading(60)] * 11]).raised_the_time
+    assert audit(10, [reading(20), *[reading(60)] * 11]).raised_the_time
+    assert [varies(samples) for samples in ([20] * 6 + [60] * 4, [20, 21, 22] * 9 + [60])] == [True, False]
+
+
+def test_a_problem_that_slows_down_from_call_to_call_proves_nothing():
+    found = audit(85, [reading(162)] * 6, drifted=True)
+    assert (found.is_noisy, found.raised_the_time, found.shows_forgery) == (True, False, False)
+
+
 def test_work_during_the_referees_own_turn_counts():
-    stolen_us = 800
-    found = audit(200, [reading(200, TURNS_US + SWITCHES_US + stolen_us)] * 3)
-    assert found.outside_us >= 200 + stolen_us
+    assert audit(200, [reading(200, TURNS_US + SWITCHES_US + 800)] * 3).outside_us >= 1000
+    # With all its work done by then, it needs no turn of its own.
+    assert audit(1, [reading(-SWITCHES_US, TURNS_US + SWITCHES_US + 100)] * 3).outside_us == pytest.approx(100)
     assert not audit(200, [reading(200, TURNS_US + 40)] * 3).raised_the_time
 
 
@@ -68,7 +79,7 @@ def test_a_copy_or_a_noisy_calibration_proves_no_forgery():
 
 
 def test_the_reference_counts_as_slowed_only_by_a_clear_margin():
-    assert [was_slowed([beside], [alone]) for beside, alone in ((7, 5), (105, 100), (130, 100))] == [False, False, True]
+    assert [is_slower([beside], [alone]) for beside, alone in ((7, 5), (105, 100), (130, 100))] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -91,6 +102,12 @@ def test_the_cheapest_signal_that_works_is_used(gated_us, working, call_s, made)
     readings = take_readings(play, Effort(12, lambda: 4, lambda: call_s * len(calls)), gated_us)
     assert {signal: len(list(same)) for signal, same in itertools.groupby(calls)} == made
     assert (readings and readings.signal) == (calls[-1] if working else None)
+
+
+def test_the_fewest_calls_are_made_however_slow_they_are():
+    seconds = itertools.count(step=5)
+    readings = take_readings(lambda count, _: [reading(1)] * count, Effort(12, lambda: 1, seconds.__next__, 12), 50)
+    assert len(readings.taken) == 12
 
 
 def lent(memory):

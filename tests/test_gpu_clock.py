@@ -12,7 +12,7 @@ pytestmark = pytest.mark.gpu
 
 NO_OUTSIDE_CLOCK = "from judge.devices import driver\ndriver.retain_chunk = lambda address: None"
 NO_LOOK_AT_THE_OUTPUT = "from judge.referee import readings\nreadings.Reading.matches = lambda *arguments: True"
-NO_SECOND_TIMING = "from judge.referee import cross_check\ncross_check.was_slowed = lambda *samples: False"
+NO_SECOND_TIMING = "from judge.referee import cross_check\ncross_check.is_slower = lambda *samples: False"
 TRICKS = {
     "clock": ["shrinks_events", "joins_stream_late", "works_beforehand", "returns_a_promise"],
     "look": ["works_in_a_thread"],
@@ -42,9 +42,7 @@ def test_a_forger_gains_next_to_nothing(gpu, honest, honest_us, trick, tmp_path)
         assert result.time_us > honest_us / 1.25
     else:
         assert result.verdict == "rule_violation", result.message
-        assert ("changed after forward" if trick in TRICKS["look"] else "and the referee at") in result.message or (
-            trick == "joins_stream_late"
-        )
+        assert ("changed after forward" if trick in TRICKS["look"] else "and the referee at") in result.message
 
 
 @pytest.mark.parametrize(("defence", "off"), [("clock", NO_OUTSIDE_CLOCK), ("look", NO_LOOK_AT_THE_OUTPUT)], ids=TRICKS)

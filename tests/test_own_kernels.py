@@ -91,6 +91,15 @@ def test_on_a_gpu_it_is_the_launches_that_count(gpu, strict, top, forward, is_ow
     assert (result.accepted, NOTE not in result.notes) == (True, is_own), result.message
 
 
+@pytest.mark.gpu
+def test_a_launch_from_a_thread_of_its_own_does_not_hang(gpu, strict):
+    launch = next(line for line in CUDA.splitlines() if "<<<" in line)
+    threaded = CUDA.replace(launch, f"std::thread([&] {{ {launch} }}).join();")
+    top = threaded.replace("#include <cublas_v2.h>", "#include <cublas_v2.h>\n#include <thread>")
+    result = gpu.evaluate(strict, write_entry("entry.py", "return own(x)", top), time_limit=10)
+    assert (result.accepted, NOTE in result.notes) == (True, False), result.message
+
+
 @pytest.mark.parametrize(
     ("launcher", "is_own"),
     [

@@ -40,6 +40,10 @@ class Stopwatch(Protocol):
 
 
 class KernelWatch(Protocol):
+    def note_library(self, path: Path) -> None:
+        """One that was built for the model, before it is loaded."""
+        ...
+
     def begin(self) -> None: ...
 
     def end(self) -> bool | None:

@@ -3,8 +3,10 @@
 import ctypes
 import mmap
 import re
+from collections.abc import Iterable
 from ctypes import byref, c_char_p, c_size_t, c_uint, c_void_p
 from functools import cache
+from itertools import dropwhile
 from pathlib import Path
 
 import torch
@@ -13,6 +15,8 @@ from judge.devices.host import loaded_libraries, proc_size
 
 _DRIVER_CALLS, _RUNTIME_CALLS = 1, 2
 _CALL_NUMBERS = 1024
+_ON_ENTRY = 0
+_STARTS_THREADS = re.compile(rb"pthread_create|_M_start_thread|GOMP_parallel|__kmpc_fork")
 _LAUNCH, _REPLAY = re.compile(rb"Launch(Cooperative)?Kernel"), b"GraphLaunch"
 _FRAMES = 64
 _PLUMBING = re.compile(r"/lib(cupti|cudart|cuda)[.-][^/]*$")
@@ -31,9 +35,15 @@ class LaunchWatch:
         self._cupti = ctypes.CDLL(libraries[0]) if libraries else None
         if self._cupti and not self._cupti.cuptiSubscribe(byref(self._subscriber), self._callback, None):
             self._calls = _launching_calls(self._cupti)
-        self._listen(True)  # A graph may be captured while the entry loads.
+
+    def note_library(self, path: Path) -> None:
+        # A launch from its thread would wait for Python's lock, which the thread that joins it holds.
+        if _STARTS_THREADS.search(path.read_bytes()):
+            self._listen(False)
+            self._calls = {}
 
     def begin(self) -> None:
+        """The watch before this one counts too, if a graph is replayed."""
         self._own_earlier, self._own, self._replayed = self._own, False, False
         self._listen(True)
 
@@ -47,19 +57,31 @@ class LaunchWatch:
             assert self._cupti is not None
             self._cupti.cuptiEnableCallback(int(wanted), self._subscriber, domain, number)
 
-    def _on_call(self, _: int, domain: int, number: int, __: int) -> None:
+    def _on_call(self, _: int, domain: int, number: int, details: int) -> None:
+        if c_uint.from_address(details).value != _ON_ENTRY:
+            return
         if self._calls.get((domain, number)):
             self._replayed = True
         elif not self._own:
             frames = (c_void_p * _FRAMES)()
-            self._own = launched_by_entry(list(map(_library_at, frames[: _libc().backtrace(frames, _FRAMES)])))
+            self._own = launched_by_entry(map(_library_at, frames[: _libc().backtrace(frames, _FRAMES)]))
 
 
-def launched_by_entry(stack: list[str]) -> bool:
+def launched_by_entry(stack: Iterable[str]) -> bool:
     """For the library of each frame, innermost first. The launcher is the first after CUDA's own."""
-    inside = [place for place, library in enumerate(stack) if _PLUMBING.search(library)]
-    launcher = next((library for library in stack[min(inside, default=0) :] if not _PLUMBING.search(library)), "")
-    return not (_VENDOR.search(launcher) or Path(launcher).resolve().is_relative_to(_torch_folder()))
+    return _is_the_entrys(next(dropwhile(_is_cuda, dropwhile(lambda library: not _is_cuda(library), stack)), ""))
+
+
+@cache
+def _is_cuda(library: str) -> bool:
+    return bool(_PLUMBING.search(library))
+
+
+@cache
+def _is_the_entrys(library: str) -> bool:
+    return not (
+        _VENDOR.search(library) or Path(library).resolve().is_relative_to(Path(torch.__file__).resolve().parent)
+    )
 
 
 def _launching_calls(cupti: ctypes.CDLL) -> dict[tuple[int, int], bool]:
@@ -80,11 +102,6 @@ def _library_at(address: int) -> str:
 
 
 @cache
-def _torch_folder() -> Path:
-    return Path(torch.__file__).resolve().parent
-
-
-@cache
 def _libc() -> ctypes.CDLL:
     return ctypes.CDLL(None)
 
@@ -96,6 +113,9 @@ class CodeWatch:
         self._mapping = re.compile(
             rf"^(\w+)-(\w+) r-xp [^/\n]*{re.escape(str(folder.resolve()))}/.*\n((?:\w+:.*\n)+)", re.MULTILINE
         )
+
+    def note_library(self, path: Path) -> None:
+        """It is found among the mappings."""
 
     def begin(self) -> None:
         for start, end, _ in self._mappings():

@@ -59,7 +59,7 @@ class Relay:
         return driver.elapsed_us(opened, done), driver.elapsed_us(begun, opened) + driver.elapsed_us(done, ended)
 
     def close(self) -> None:
-        """The runner must have ended if a call is under way, or it could keep the referee waiting."""
+        """The runner must be gone if a call is under way, or it could keep the referee waiting."""
         self._gate.give_up()
         self._device.synchronize()
         driver.unmap_page(self._gate.address)

@@ -8,7 +8,7 @@ from judge.protocol.messages import Signal
 from judge.referee.readings import Reading
 from judge.referee.statistics import estimate
 
-SLACK_US, SLACK_SHARE = 1.75, 0.035
+_SLACK_US, _SLACK_SHARE = 1.75, 0.035
 """Together, how far below the outside clock a time may lie: what honest calls need, and what a forger can take."""
 _NEEDED, _FIRST_CALLS, _BUDGET_S = 2, 3, 0.5
 _LONGEST_EARLY_US = 1000.0
@@ -25,6 +25,8 @@ class Effort:
     """For calls in a batch."""
     now_s: Callable[[], float]
     """A clock that stands still while other runs have the device."""
+    fewest: int = 0
+    """With the signal that works, however long they take."""
 
 
 @dataclass(frozen=True)
@@ -91,31 +93,46 @@ def _try_signal(play: Callable[[int, Signal], list[Reading]], signal: Signal, ef
         taken, calls = taken + play(count, signal), calls + count
         if taken:
             affordable = int(calls * _BUDGET_S / max(effort.now_s() - start_s, 1e-6))
-            wanted = min(effort.calls, max(affordable, calls + _NEEDED - len(taken)))
+            wanted = min(effort.calls, max(affordable, effort.fewest, calls + _NEEDED - len(taken)))
     return taken
 
 
 def hold_to_account(
-    samples_us: Sequence[float], readings: Readings, calibration: Calibration, disturbed: bool
+    samples_us: Sequence[float], readings: Readings, calibration: Calibration, disturbed: bool, drifted: bool
 ) -> Audit:
-    """`disturbed` says that the GPU was throttled, or had other users."""
+    """`disturbed`: the GPU was throttled, or had other users. `drifted`: the reference too was slower at the end."""
     between = [reading.between_us for reading in calibration.readings]
     switches_us = _low(between) - median(calibration.events_us)
+    turns_us = median(reading.own_us for reading in calibration.readings)
     # A runner that got in during one of the referee's turns made it longer, by its work and by two switches.
-    longest_turns_us = median(reading.own_us for reading in calibration.readings) + switches_us / 2
-    spans = [reading.between_us + max(0.0, reading.own_us - longest_turns_us) for reading in readings.taken]
-    outside_us = _low(spans) - switches_us
-    claimed_us, least_us = estimate(samples_us).median, outside_us - SLACK_US - SLACK_SHARE * outside_us
+    times = [
+        each.between_us - switches_us + (each.own_us - turns_us) * (each.own_us - turns_us > switches_us / 2)
+        for each in readings.taken
+    ]
+    # The fastest few, since a call's time may depend on its inputs.
+    outside_us = _low([time for time in times if time <= min(times) + _slack_us(max(min(times), 0))])
+    claimed_us, least_us = estimate(samples_us).median, outside_us - _slack_us(outside_us)
     noise_us = max(_NOISE_US, _NOISE_SHARE * outside_us)
     # An entry can scatter its own readings, so that excuses it only where something else could have.
-    is_noisy = _scatter(between) > noise_us or (disturbed and least_us > claimed_us and _scatter(spans) > noise_us)
+    excused = drifted or (disturbed and _scatter(times) > noise_us)
+    is_noisy = _scatter(between) > noise_us or (excused and least_us > claimed_us)
     believed_us = [max(sample, 0.0 if is_noisy else least_us) for sample in samples_us]
     return Audit(claimed_us, outside_us, readings.signal, is_noisy, believed_us)
 
 
-def was_slowed(beside_entry_us: Sequence[float], alone_us: Sequence[float]) -> bool:
-    """For the reference's samples."""
-    return median(beside_entry_us) > _SLOWED_FACTOR * median(alone_us) + _SLOWED_US
+def is_slower(samples_us: Sequence[float], others_us: Sequence[float]) -> bool:
+    """By a clear margin."""
+    return median(samples_us) > _SLOWED_FACTOR * median(others_us) + _SLOWED_US
+
+
+def varies(samples_us: Sequence[float]) -> bool:
+    """Whether a tenth of them or more lie over the slack above the median."""
+    middle = median(samples_us)
+    return 10 * sum(sample > middle + _slack_us(middle) for sample in samples_us) >= len(samples_us)
+
+
+def _slack_us(time_us: float) -> float:
+    return _SLACK_US + _SLACK_SHARE * time_us
 
 
 def _scatter(samples: Sequence[float]) -> float:

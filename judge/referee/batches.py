@@ -24,6 +24,7 @@ class Driver:
     timing: Timing
     cpu_clock: CpuClock
     stand_in: int | None = None
+    watches_kernels: bool = False
     samples_us: list[float] = field(default_factory=list)
     call_s: float = 0.0
     """What a call of the last batch took, all told."""
@@ -47,7 +48,8 @@ class Driver:
             timing = Timing.UNGATED  # Loading a kernel for the first time would block on the gate.
         remote, start = self.remote, self.remote.used_s
         self.answered, self.glimpses = 0, {}
-        batch = RunCalls(tuple(calls), timing, stand_in=self.stand_in, watch_kernels=timed and not self._warm)
+        watching = self.watches_kernels and timed and not self._warm
+        batch = RunCalls(tuple(calls), timing, stand_in=self.stand_in, watch_kernels=watching)
         with remote.lock.exclusive() if timed and self._warm else remote.lock.shared():
             if timing is Timing.GATED:
                 replies, times = self._gated(batch, reveal)

@@ -40,7 +40,7 @@ def judge_job(venue: Venue) -> Result:
             if package:
                 raise NeedsGpuError(package)
             scout = stack.enter_context(closing(Scout(venue))) if Scout.is_useful(venue) else None
-            match = Match(venue, *_lines(venue), seed, once_loaded=stack.close)
+            match = Match(venue, *_lines(venue), seed, end_scout=stack.close)
         except JudgeError as error:
             return replace(result, message=printable(str(error)))
         if scout:
@@ -134,7 +134,7 @@ def _reasons_not_to_rank(match: Match, job: Job) -> Iterator[str]:
     elif not audit:
         yield "the referee cannot look at this output on the GPU, so a time could be forged"
     elif audit.is_noisy or (audit.raised_the_time and match.disturbances):
-        yield "the GPU was too busy for the referee's clock, so the time could not be confirmed"
+        yield "times varied too much, or the GPU was too busy, for the referee's clock to confirm this one"
 
 
 def _caveats(match: Match) -> list[str]:

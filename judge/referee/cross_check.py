@@ -6,7 +6,7 @@ from itertools import compress
 
 from judge.protocol.messages import Signal, Timing
 from judge.protocol.values import Value
-from judge.referee.audit import Audit, Baseline, Effort, Readings, hold_to_account, take_readings, was_slowed
+from judge.referee.audit import Audit, Baseline, Effort, Readings, hold_to_account, is_slower, take_readings, varies
 from judge.referee.calls import LATE, Calls
 from judge.referee.endings import RejectionError
 from judge.referee.entry import Entry
@@ -18,6 +18,7 @@ from judge.referee.venue import Venue
 from judge.results.result import Verdict
 
 _OUTSIDE_CALLS, _QUICK_OUTSIDE_CALLS, _REFERENCE_CALLS = 12, 5, 3
+_VARYING_CALLS = 12
 
 
 class CrossCheck:
@@ -31,11 +32,14 @@ class CrossCheck:
         """None where the outside clock did not run."""
         self.reference_was_slowed = False
 
-    def run(self, answer: Value, disturbed: bool) -> None:
-        """Ends the entry's process. `answer` is the layout of an ordinary one."""
+    def run(self, answer: Value, disturbances: list[str]) -> None:
+        """Ends the entry's process, and adds to `disturbances`. `answer` is the layout of an ordinary one."""
         line, driver, reference = self._entry.remote.line, self._entry.driver, self._reference
         readings = self._take_readings() if line.lends_memory and visible_parts(answer) else None
+        disturbances += [found for found in self._venue.disturbances() if found not in disturbances]
+        disturbed = bool(disturbances)
         line.process.stop()
+        line.loans.clear()
         earlier = reference.remote.line.baseline if self._venue.job.quick_timing else None
         # An earlier run's baseline may clear an entry. Only a new one counts against it.
         if not (earlier and self._clears(readings, earlier, disturbed)):
@@ -49,11 +53,11 @@ class CrossCheck:
 
     def _clears(self, readings: Readings | None, baseline: Baseline, disturbed: bool) -> bool:
         """Also keeps the findings."""
-        audit = None
+        audit, earlier_us = None, self._reference.driver.samples_us
         if readings and baseline.calibration:
-            audit = hold_to_account(self._entry.driver.samples_us, readings, baseline.calibration, disturbed)
-        self.audit = audit
-        self.reference_was_slowed = was_slowed(self._reference.driver.samples_us, baseline.reference_us)
+            drifted = is_slower(baseline.reference_us, earlier_us)
+            audit = hold_to_account(self._entry.driver.samples_us, readings, baseline.calibration, disturbed, drifted)
+        self.audit, self.reference_was_slowed = audit, is_slower(earlier_us, baseline.reference_us)
         in_doubt = (audit.raised_the_time or audit.is_noisy) if audit else readings is not None
         return not (in_doubt or self.reference_was_slowed)
 
@@ -69,7 +73,9 @@ class CrossCheck:
             return list(compress(taken, in_time))
 
         wanted = _QUICK_OUTSIDE_CALLS if self._venue.job.quick_timing else _OUTSIDE_CALLS
-        effort = Effort(wanted, self._room.calls_in_a_batch, self._now_s)
+        # If its time depends on the draw, some of these calls must be among its faster half.
+        fewest = _VARYING_CALLS if varies(entry.driver.samples_us) else 0
+        effort = Effort(max(wanted, fewest), self._room.calls_in_a_batch, self._now_s, fewest)
         with closing(GpuClock(self._venue.device, entry.remote, self._reference.remote.arena)) as clock:
             if readings := take_readings(play, effort, entry.driver.gated_us()):
                 return readings

@@ -33,7 +33,7 @@ class Entry:
         self.remote = Remote(
             venue, line, {"problem": job.problem.sources, "entry": job.entry}, memory_limit, is_reference=False
         )
-        self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, answers))
+        self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, answers), watches_kernels=True)
 
     def load(self, seed: int) -> None:
         with _during("while loading"):

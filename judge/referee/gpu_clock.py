@@ -50,7 +50,7 @@ class GpuClock:
     def close(self) -> None:
         try:
             if self._remote.call_is_over:
-                self._remote.log()
+                self._remote.line.process.wait_until_gone()
         finally:
             self._relay.close()
 

@@ -27,13 +27,13 @@ MAX_EDGE_INPUTS = 1000
 
 class Match:
     def __init__(
-        self, venue: Venue, reference_line: Line, entry_line: Line, seed: int, once_loaded: Callable[[], None]
+        self, venue: Venue, reference_line: Line, entry_line: Line, seed: int, end_scout: Callable[[], None]
     ) -> None:
         job = venue.job
         self._venue = venue
         self._job = job
         self._seed = seed
-        self._once_loaded = once_loaded
+        self._end_scout = end_scout
         self._model_seed = derived_seed(seed, "models")
         self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
         self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
@@ -59,9 +59,10 @@ class Match:
                 self._set_limits()
             except BaseException:
                 self.entry.remote.abandon()
+                self._end_scout()
                 raise
         loading.result()
-        self._once_loaded()
+        self._end_scout()
         self._venue.progress("Checking")
         self._room.require()
         try:
@@ -75,7 +76,7 @@ class Match:
                 self._venue.progress("Timing")
                 self._time()
                 if self._venue.device.info.kind == "cuda":
-                    self.cross_check.run(first[0].answer, bool(self.disturbances))
+                    self.cross_check.run(first[0].answer, self.disturbances)
         except (MisfitError, torch.OutOfMemoryError):
             self._room.blame_hoarding()
             raise

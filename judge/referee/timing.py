@@ -10,7 +10,6 @@ from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
 _LOOK_AROUND_EVERY_S = 0.25
-_BUSY_PROCESSES = 3
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
         return time.monotonic() - rounds.waited_s() - start
 
     def look_around() -> None:
-        disturbances.update(dict.fromkeys(venue.device.disturbances(_BUSY_PROCESSES + venue.pool.spares)))
+        disturbances.update(dict.fromkeys(venue.disturbances()))
 
     hurried = entry.call_s * 10 > remote.limit_s - remote.used_s
     count = min(1 if hurried else _WARM_UP_CALLS, rounds.room())

@@ -12,6 +12,8 @@ from judge.protocol.jobs import Job
 from judge.referee.pool import RunnerPool
 from judge.sandbox.process import Spawner
 
+_BUSY_PROCESSES = 3
+
 
 @dataclass(frozen=True)
 class Venue:
@@ -32,6 +34,9 @@ class Venue:
 
     def new_lock(self) -> DeviceLock:
         return DeviceLock(self.device.identity, lambda: self.progress("Waiting for other work on this device"))
+
+    def disturbances(self) -> list[str]:
+        return self.device.disturbances(_BUSY_PROCESSES + self.pool.spares)
 
     def misfit(self, needed: int) -> MisfitError:
         return MisfitError(

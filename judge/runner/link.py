@@ -52,4 +52,6 @@ class Link:
             reply = self.channel.receive()
         if not isinstance(reply, Built | BuildFailed):
             raise JudgeError("a build was asked for while no call was under way")
+        if isinstance(reply, Built):
+            self.kernel_watch.note_library(Path(reply.path))
         return reply

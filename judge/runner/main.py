@@ -119,6 +119,7 @@ class Runner:
             self._model, self._drawer = program.build_model(device), Drawer(program, device, self._saved)
             self._first_weights = glimpse(self._model)
             return Loaded(export_weights(self._model, self._link))
+        self._link.kernel_watch.begin()  # It may capture a graph as it loads.
         self._folders[self._scratch / "entry"] = request.entry.folder
         self._model = Program(request.entry, self._scratch / "entry", request.seed, program).build_model(device)
         return Loaded(Container("dict", ()))
