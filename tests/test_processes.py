@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from support import AFFINE, PLAIN, start_cli, wait_until, write_entry
 
 import judge
 from judge.devices.lock import DeviceLock
+from judge.protocol.channel import Channel
 
 DETACHING = """
 import os, pathlib, time
@@ -73,17 +75,32 @@ def test_an_interrupted_run(run, cpu, number):
     assert cpu.evaluate(AFFINE, PLAIN).accepted
 
 
+def signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
+
+
 def test_a_session_outlives_its_processes(monkeypatch):
     monkeypatch.setenv("TZ", mark := uuid.uuid4().hex)
     with judge.Session("cpu") as session:
         assert session.evaluate(AFFINE, PLAIN).accepted
-        for pid in marked_processes(mark):
-            try:
-                os.kill(pid, signal.SIGKILL)
-            except ProcessLookupError:
-                continue
+        signal_all(marked_processes(mark), signal.SIGKILL)
         wait_until(lambda: not marked_processes(mark))
         assert session.evaluate(AFFINE, PLAIN).accepted
+
+        # A dying process looks idle until the kernel has closed its sockets. These look so until the job is sent.
+        signal_all(dying := marked_processes(mark), signal.SIGSTOP)
+        send = Channel.send
+        with monkeypatch.context() as patch:
+
+            def send_and_kill(*arguments):
+                patch.undo()
+                send(*arguments)
+                signal_all(dying, signal.SIGKILL)
+
+            patch.setattr(Channel, "send", send_and_kill)
+            assert session.evaluate(AFFINE, PLAIN).accepted
     assert not marked_processes(mark)
 
 

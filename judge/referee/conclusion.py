@@ -35,10 +35,11 @@ def judge_job(venue: Venue) -> Result:
     if package or (venue.device.info.kind == "cpu" and holds_cuda(job.entry)):
         venue = replace(venue, device=EmulatedGpu())
     result = replace(job.blank, device=venue.device.info, seed=seed)
+    if package:
+        toolchain = replace(result.toolchain, torch=str(torch.__version__))
+        return replace(result, message=printable(str(NeedsGpuError(package))), toolchain=toolchain)
     with ExitStack() as stack:
         try:
-            if package:
-                raise NeedsGpuError(package)
             scout = stack.enter_context(closing(Scout(venue))) if Scout.is_useful(venue) else None
             match = Match(venue, *_lines(venue), seed, end_scout=stack.close)
         except JudgeError as error:

@@ -103,9 +103,17 @@ class Session:
         self.close()
 
     def _judge(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
+        if self._referees and not self._referees[0].is_idle():
+            self.close()
+        was_warm = bool(self._referees)
+        result = self._try(job, progress, record)
+        if was_warm and not self._referees:
+            # Its processes may have been dying since the last job, and still looked idle.
+            return self._try(job, progress, record)
+        return result
+
+    def _try(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
         try:
-            if self._referees and not self._referees[0].is_idle():
-                self.close()
             if not self._referees:
                 progress("Starting")
                 self._referees.append(RefereeProcess(self._device, self._sandbox))
