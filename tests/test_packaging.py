@@ -12,6 +12,7 @@ import judge
 
 ROLES = [
     "cli",
+    "authoring",
     "session",
     "referee",
     "runner",

@@ -1,0 +1,1 @@
+"""Checks, creates and imports problems."""
