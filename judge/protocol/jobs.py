@@ -1,6 +1,7 @@
 """What a session and its referee say to each other."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from judge.common.codec import Tagged
 from judge.results.result import Result
@@ -36,8 +37,20 @@ class Progress(Tagged):
 
 
 @dataclass(frozen=True)
+class Finding:
+    """The outcome of one check of a problem."""
+
+    check: str
+    status: Literal["passed", "skipped", "warning", "failed"]
+    message: str
+    advice: str = ""
+
+
+@dataclass(frozen=True)
 class Judged(Tagged):
     result: Result
+    findings: tuple[Finding, ...] = ()
+    """Where it was the problem that was examined."""
 
 
 @dataclass(frozen=True)

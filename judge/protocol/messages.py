@@ -12,6 +12,7 @@ from judge.workspace.settings import Mode
 from judge.workspace.sources import Sources
 
 MAX_RUNNER_MESSAGE = 32 * 2**20
+Precision = Literal["own", "float64", "float16"]
 
 
 class Timing(StrEnum):
@@ -146,7 +147,7 @@ class RunTwin(Tagged):
 
     twin: int
     mode: Mode
-    float64: bool
+    precision: Precision
     missed: tuple[Draw, ...]
     draw: Draw
     inputs: Container

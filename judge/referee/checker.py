@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import torch
 
@@ -41,24 +42,31 @@ class Checker:
     def mismatch(self, got: Outputs, answer: Outputs, truth: Callable[[], Outputs]) -> str | None:
         """What is wrong, in words. `truth` runs the reference in float64, and is empty where that is impossible."""
         for location, expected in answer.items():
-            shape = tuple(as_reals(expected).shape)
-            own, reference = _flat(got[location]), _flat(expected)
-            bound = bound_for(reference.dtype, self.tolerance.relative) if reference.is_floating_point() else None
-            difference = Difference(own, reference, bound, self.chunk)
-            comparison = difference.compare()
-            inexact = bound is not None and reference.dtype != torch.float64
-            if bound and inexact and not comparison.passes(self.tolerance.share) and not comparison.misplaced:
-                exact = truth().get(location)
-                if exact is not None and exact.shape == expected.shape and exact.is_complex() == expected.is_complex():
-                    exact = truth_where_finite(_flat(exact).double(), reference, self.chunk)
-                    if (inexactness := own_error(reference, exact, self.chunk)) is not None:
-                        difference = Difference(own, exact, bound.widened(inexactness), self.chunk)
-                        comparison = difference.compare()
-                        self.needed_float64 = True
+            difference, comparison = self.compare(got[location], expected, partial(_part_of, truth, location))
             if not comparison.passes(self.tolerance.share):
+                shape = tuple(as_reals(expected).shape)
                 return explain(place_name("output", location), shape, difference, comparison, self.tolerance.share)
             self._remember(comparison)
         return None
+
+    def compare(
+        self, got: torch.Tensor, expected: torch.Tensor, truth: Callable[[], torch.Tensor | None]
+    ) -> tuple[Difference, Comparison]:
+        """One tensor, by the step of the rule that decides."""
+        own, reference = flat(got), flat(expected)
+        bound = bound_for(reference.dtype, self.tolerance.relative) if reference.is_floating_point() else None
+        difference = Difference(own, reference, bound, self.chunk)
+        comparison = difference.compare()
+        inexact = bound is not None and reference.dtype != torch.float64
+        if bound and inexact and not comparison.passes(self.tolerance.share) and not comparison.misplaced:
+            exact = truth()
+            if exact is not None and exact.shape == expected.shape and exact.is_complex() == expected.is_complex():
+                exact = truth_where_finite(flat(exact).double(), reference, self.chunk)
+                if (inexactness := own_error(reference, exact, self.chunk)) is not None:
+                    difference = Difference(own, exact, bound.widened(inexactness), self.chunk)
+                    comparison = difference.compare()
+                    self.needed_float64 = True
+        return difference, comparison
 
     def _remember(self, comparison: Comparison) -> None:
         self.most_forgiven = max(self.most_forgiven, comparison.off)
@@ -67,9 +75,13 @@ class Checker:
             self.worst = WorstError(comparison.ratio * comparison.allowed, comparison.allowed)
 
 
-def _flat(tensor: torch.Tensor) -> torch.Tensor:
-    flat = as_reals(tensor).reshape(-1)
-    if flat.dtype == torch.bool:
-        return flat.view(torch.uint8) != 0  # Unwritten memory holds bytes that no boolean does.
+def _part_of(outputs: Callable[[], Outputs], location: Location) -> torch.Tensor | None:
+    return outputs().get(location)
+
+
+def flat(tensor: torch.Tensor) -> torch.Tensor:
+    values = as_reals(tensor).reshape(-1)
+    if values.dtype == torch.bool:
+        return values.view(torch.uint8) != 0  # Unwritten memory holds bytes that no boolean does.
     # PyTorch has few operations on the wide unsigned types.
-    return flat.to(_SIGNED[flat.dtype]) if flat.dtype in _SIGNED else flat
+    return values.to(_SIGNED[values.dtype]) if values.dtype in _SIGNED else values

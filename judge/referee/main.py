@@ -5,6 +5,7 @@ import shutil
 import socket
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -28,6 +29,10 @@ _PROGRAM_VARIABLES = ("CC", "NVCC_CCBIN", "TRITON_PTXAS_PATH")
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
+    serve(connection, spawner, scratch, lambda venue: Judged(judge_job(venue)))
+
+
+def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Callable[[Venue], Judged]) -> None:
     channel: Channel[Job] = Channel(connection, Job)
     sending = threading.Lock()
     device: Device | None = None
@@ -44,7 +49,7 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
             confining = _confining(spawner, job, scratch.parent)
             pool = pool or RunnerPool(device, confining)
             pool.use(confining)
-            channel.send(Judged(judge_job(Venue(device, confining, pool, job, progress))))
+            channel.send(work(Venue(device, confining, pool, job, progress)))
             device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))

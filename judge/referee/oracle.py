@@ -17,7 +17,7 @@ class Oracle:
         self._reference = reference
         self._problem = problem
         self._make_room = make_room
-        self._exact = reference.new_twin(float64=True)
+        self._exact = reference.new_twin(precision="float64")
         self.checker = Checker(problem.settings.tolerance, chunk)
 
     def mismatch(self, case: Case, output: Value, arena: Arena) -> str | None:
@@ -25,7 +25,7 @@ class Oracle:
         if different := structure_mismatch(output, case.answer):
             return different
         got = read_outputs(case.answer, arena, constants=output)
-        wrong = self.checker.mismatch(got, self._reference.outputs(case), self._truth(self._exact, case))
+        wrong = self.checker.mismatch(got, self._reference.outputs(case), self.truth(self._exact, case))
         if wrong:
             self.require_repeatable(case)
         return wrong
@@ -46,10 +46,12 @@ class Oracle:
         if different := structure_mismatch(output, case.answer):
             return different
         got = read_outputs(output, self._reference.remote.arena)
-        truth = self._truth(self._reference.new_twin(float64=True), case)
+        truth = self.truth(self._reference.new_twin(precision="float64"), case)
         return Checker(self.checker.tolerance, self.checker.chunk).mismatch(got, self._reference.outputs(case), truth)
 
-    def _truth(self, twin: Twin, case: Case) -> Callable[[], Outputs]:
+    def truth(self, twin: Twin, case: Case) -> Callable[[], Outputs]:
+        """Asks a float64 twin when it is first needed."""
+
         @cache
         def truth() -> Outputs:
             self._make_room()

@@ -17,6 +17,7 @@ from judge.protocol.messages import (
     LendSaved,
     Load,
     Loaded,
+    Precision,
     Prepare,
     Prepared,
     RunTwin,
@@ -56,7 +57,7 @@ class Twin:
 
     number: int
     mode: Mode
-    float64: bool
+    precision: Precision
     calls_seen: int = 0
     broken: bool = False
 
@@ -143,21 +144,21 @@ class Reference:
     def outputs(self, case: Case) -> Outputs:
         return read_outputs(case.answer, self.remote.arena)
 
-    def new_twin(self, mode: Mode | None = None, float64: bool = False) -> Twin:
+    def new_twin(self, mode: Mode | None = None, precision: Precision = "own") -> Twin:
         self._twins += 1
-        return Twin(self._twins, mode or self._problem.mode, float64)
+        return Twin(self._twins, mode or self._problem.mode, precision)
 
     def ask(self, twin: Twin, case: Case) -> Value | None:
         """The twin's output, once it has seen the same earlier calls. None if it cannot run.
 
-        Its tensors last until a twin of the same precision is asked again.
+        Its tensors last until a twin is asked again. Those in float64 have a place of their own.
         """
         if twin.broken or self.remote.has_ended:
             return None
         self.ran_twins = True
         missed = tuple(self.history[twin.calls_seen : case.index])
         twin.calls_seen = case.index + 1
-        request = RunTwin(twin.number, twin.mode, twin.float64, missed, case.draw, case.inputs)
+        request = RunTwin(twin.number, twin.mode, twin.precision, missed, case.draw, case.inputs)
         with self._step("on a second run"):
             self.remote.limit_s *= 1 + len(missed)
             try:

@@ -157,5 +157,5 @@ class Runner:
             model = program.build_model(device)
             align_twin(model, self._model, self._first_weights)
             self._set_mode(model, request.mode)
-            self._twins[request.twin] = Twin(model, Drawer(program, device, self._saved), request.float64)
+            self._twins[request.twin] = Twin(model, Drawer(program, device, self._saved), request.precision)
         return self._twins[request.twin]

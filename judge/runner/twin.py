@@ -1,4 +1,4 @@
-"""A second copy of the reference, to compute in float64 or to see whether the first repeats itself."""
+"""A second copy of the reference, to compute in another precision or to see whether the first repeats itself."""
 
 import secrets
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.utils._pytree import tree_map_only
 
-from judge.protocol.messages import Called, RunTwin
+from judge.protocol.messages import Called, Precision, RunTwin
 from judge.runner.draws import Drawer
 from judge.runner.link import Link
 from judge.runner.loading import seed_everything
@@ -17,10 +17,10 @@ from judge.runner.packing import Packer, describe
 
 
 class Twin:
-    def __init__(self, model: nn.Module, drawer: Drawer, float64: bool) -> None:
-        self._model = model._apply(_widened) if float64 else model
+    def __init__(self, model: nn.Module, drawer: Drawer, precision: Precision) -> None:
+        self._dtype = {"own": None, "float64": torch.float64, "float16": torch.float16}[precision]
+        self._model = model._apply(self._converted) if self._dtype else model
         self._drawer = drawer
-        self._float64 = float64
 
     def run(self, request: RunTwin, link: Link) -> Called:
         for draw in request.missed:
@@ -30,31 +30,30 @@ class Twin:
         output = self._call(
             link.arena.copy_out(request.inputs, [], lambda raw: raw.to(link.device.torch_device, copy=True))
         )
-        described = describe(output, Packer(link, "truth" if self._float64 else "twin").dense)
+        described = describe(output, Packer(link, "truth" if self._dtype is torch.float64 else "twin").dense)
         link.device.synchronize()
         return Called(described)
 
     def _call(self, arguments: Any) -> object:
         # A random reference must not agree with its twin by sharing its seed.
         seed_everything(secrets.randbits(62))
-        if not self._float64:
+        if not self._dtype:
             with torch.no_grad():
                 return self._model(*arguments)
-        arguments = tree_map_only(torch.Tensor, _widened, arguments)
-        with torch.no_grad(), _default_float64():
+        arguments = tree_map_only(torch.Tensor, self._converted, arguments)
+        with torch.no_grad(), _by_default(self._dtype):
             return self._model(*arguments)
 
-
-def _widened(tensor: torch.Tensor) -> torch.Tensor:
-    if tensor.is_complex():
-        return tensor.to(torch.complex128)
-    return tensor.double() if tensor.is_floating_point() else tensor
+    def _converted(self, tensor: torch.Tensor) -> torch.Tensor:
+        if tensor.is_complex() and self._dtype is torch.float64:
+            return tensor.to(torch.complex128)
+        return tensor.to(self._dtype) if tensor.is_floating_point() else tensor
 
 
 @contextmanager
-def _default_float64() -> Iterator[None]:
+def _by_default(dtype: torch.dtype) -> Iterator[None]:
     before = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
+    torch.set_default_dtype(dtype)
     try:
         yield
     finally:

@@ -1,20 +1,16 @@
 """`Session` and `evaluate`."""
 
 import os
-import sys
 import threading
-import weakref
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from typing import Self
 
 from judge.builder.cache import cache_folder
-from judge.common.errors import UsageError
 from judge.protocol.jobs import Job
 from judge.results.result import Result, Verdict
 from judge.results.store import Store
-from judge.session.referee_process import RefereeProcess
 from judge.session.request import (
     blank_result,
     check_options,
@@ -23,6 +19,7 @@ from judge.session.request import (
     failure_path,
     private_folders,
 )
+from judge.session.warm_referee import WarmReferee
 from judge.workspace.contest import Contest
 from judge.workspace.sources import read_entry
 
@@ -33,13 +30,10 @@ class Session:
     """Judges entries one after another on one device, and keeps its processes warm in between."""
 
     def __init__(self, device: str = "auto", *, sandbox: bool = True) -> None:
-        if sys.platform != "linux":
-            raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
         self._device = checked_device(device)
         self._sandbox = sandbox
         self._turn = threading.Lock()
-        self._referees: list[RefereeProcess] = []
-        weakref.finalize(self, _close_all, self._referees)
+        self._referee = WarmReferee(self._device, sandbox)
 
     def evaluate(
         self,
@@ -83,7 +77,7 @@ class Session:
             private=private_folders(contest, entry) if self._sandbox else None,
         )
         with self._turn:
-            result = self._judge(job, progress or (lambda text: None), record)
+            result = self._referee.judge(job, progress or _ignore, _import_tables if record else _ignore).result
         if record:
             try:
                 # The judge's own trouble says nothing about the entry, so it is never published.
@@ -94,7 +88,7 @@ class Session:
 
     def close(self) -> None:
         """Ends the warm processes. A later `evaluate` starts new ones."""
-        _close_all(self._referees)
+        self._referee.close()
 
     def __enter__(self) -> Self:
         return self
@@ -102,42 +96,18 @@ class Session:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _judge(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
-        if self._referees and not self._referees[0].is_idle():
-            self.close()
-        was_warm = bool(self._referees)
-        result = self._try(job, progress, record)
-        if was_warm and not self._referees:
-            # Its processes may have been dying since the last job, and still looked idle.
-            return self._try(job, progress, record)
-        return result
-
-    def _try(self, job: Job, progress: Callable[[str], None], record: bool) -> Result:
-        try:
-            if not self._referees:
-                progress("Starting")
-                self._referees.append(RefereeProcess(self._device, self._sandbox))
-                if record:
-                    # pandas can take longer than the server's import of torch, and is needed only at the end.
-                    threading.Thread(target=import_module, args=["judge.results.table"]).start()
-            result = self._referees[0].judge(job, progress)
-        except UsageError:
-            raise
-        except BaseException:
-            self.close()
-            raise
-        if result.toolchain.torch is None:
-            self.close()  # The referee did not get through the job, so it is not trusted with another.
-        return result
-
 
 class SingleRun(Session):
     """A session for one entry, which spends nothing on being ready for another."""
 
 
-def _close_all(referees: list[RefereeProcess]) -> None:
-    while referees:
-        referees.pop().close()
+def _ignore(*told: object) -> None:
+    pass
+
+
+def _import_tables() -> None:
+    # pandas can take longer than the server's import of torch, and is needed only at the end.
+    threading.Thread(target=import_module, args=["judge.results.table"]).start()
 
 
 def evaluate(

@@ -1,0 +1,54 @@
+"""Keeps a referee's process from job to job, and replaces it when it fails."""
+
+import sys
+import weakref
+from collections.abc import Callable
+
+from judge.common.errors import UsageError
+from judge.protocol.jobs import Job, Judged
+from judge.session.referee_process import RefereeProcess
+
+
+class WarmReferee:
+    def __init__(self, device: str, sandbox: bool, role: str = "judge.referee.main") -> None:
+        """`role` is the module that its process runs."""
+        if sys.platform != "linux":
+            raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
+        self._start = lambda: RefereeProcess(device, sandbox, role)
+        self._running: list[RefereeProcess] = []
+        weakref.finalize(self, _close_all, self._running)
+
+    def judge(self, job: Job, progress: Callable[[str], None], on_start: Callable[[], None] = lambda: None) -> Judged:
+        """`on_start` is called while a new process starts."""
+        if self._running and not self._running[0].is_idle():
+            self.close()
+        was_warm = bool(self._running)
+        judged = self._try(job, progress, on_start)
+        if was_warm and not self._running:
+            # Its processes may have been dying since the last job, and still looked idle.
+            return self._try(job, progress, on_start)
+        return judged
+
+    def close(self) -> None:
+        _close_all(self._running)
+
+    def _try(self, job: Job, progress: Callable[[str], None], on_start: Callable[[], None]) -> Judged:
+        try:
+            if not self._running:
+                progress("Starting")
+                self._running.append(self._start())
+                on_start()
+            judged = self._running[0].judge(job, progress)
+        except UsageError:
+            raise
+        except BaseException:
+            self.close()
+            raise
+        if judged.result.toolchain.torch is None:
+            self.close()  # The referee did not get through the job, so it is not trusted with another.
+        return judged
+
+
+def _close_all(processes: list[RefereeProcess]) -> None:
+    while processes:
+        processes.pop().close()
