@@ -1,0 +1,68 @@
+"""Finds the problems of KernelBench, and the entries of its runs."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from judge.authoring.foreign import ForeignEntry, ForeignProblem, ForeignTree
+from judge.workspace.problem import loose_id
+
+_LEVEL = re.compile(r"level\d+")
+_PROBLEM = re.compile(r"\d+_(.+)\.py", re.DOTALL)
+_ENTRY = re.compile(r"level_(\d+)_problem_(\d+)_sample_\d+_kernel\.py")
+_RUNS = "runs"
+
+
+def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Collection[str]) -> list[ForeignProblem]:
+    """A named file is a problem whatever its name. Entries may also be for the contest's `known_ids`."""
+    walked = [file for files in tree.folders.values() for file in files]
+    wanted = [file for file in walked if _ENTRY.fullmatch(file.name) or _is_problem(file)]
+    files = dict.fromkeys([*wanted, *named_files])
+    versions: dict[str, list[ForeignProblem]] = defaultdict(list)
+    for file in files:
+        if not _ENTRY.fullmatch(file.name):
+            versions[loose_id(file)].append(ForeignProblem(loose_id(file), file, _title(file)))
+
+    homeless: Counter[Path] = Counter()
+    for file in files:
+        if numbers := _ENTRY.fullmatch(file.name):
+            problem_id = f"level{int(numbers[1])}/{int(numbers[2])}"
+            if problem_id not in versions and problem_id in known_ids:
+                versions[problem_id].append(ForeignProblem(problem_id, None))
+            if problem_id in versions:
+                _nearest(versions[problem_id], file).entries.append(ForeignEntry(file, _run_name(file)))
+            else:
+                homeless[file.parent] += 1
+
+    misnamed = Counter(file.parent for file in walked if file not in files and _looks_like_entry(file))
+    for folder, count in homeless.items():
+        tree.skip(folder, f"the problem of {count} of its entries is in neither the sources nor the contest.")
+    for folder, count in misnamed.items():
+        tree.skip(folder, f"the name of {count} of its kernels is not level_<L>_problem_<P>_sample_<S>_kernel.py.")
+    return [problem for problems in versions.values() for problem in problems]
+
+
+def _is_problem(file: Path) -> bool:
+    return bool(_LEVEL.fullmatch(file.parent.name) and _PROBLEM.fullmatch(file.name))
+
+
+def _looks_like_entry(file: Path) -> bool:
+    return file.name.endswith("_kernel.py") and _RUNS in file.parts
+
+
+def _title(file: Path) -> str:
+    numbered = _PROBLEM.fullmatch(file.name)
+    return (numbered[1] if numbered else file.stem).replace("_", " ")
+
+
+def _nearest(versions: list[ForeignProblem], entry: Path) -> ForeignProblem:
+    """Problems differ between checkouts, and an entry was written for its own checkout's."""
+    return max(versions, key=lambda problem: len(os.path.commonpath([problem.reference or entry, entry])))
+
+
+def _run_name(entry: Path) -> Path:
+    """Every run names its files alike, so each gets a folder."""
+    runs = next((folder for folder in entry.parents if folder.name == _RUNS), entry.parent.parent)
+    return entry.parent.relative_to(runs)
