@@ -35,7 +35,7 @@ def add_files(folder: Path, files: Mapping[str, bytes], main: str) -> bool:
 def differs(path: Path, content: bytes) -> bool:
     """Whether something else is at `path`. The same text in another encoding or with other line ends is not."""
     if link := next(filter(os.path.islink, (path, *path.parents)), None):
-        raise UsageError(f"{link} is a link, and an import does not write through links.")
+        raise UsageError(f"{link} is a link, and the judge does not write through links.")
     if not os.path.lexists(path):
         return False
     try:

@@ -16,7 +16,7 @@ from judge.authoring.foreign import ForeignEntry, ForeignProblem, ForeignTree, S
 from judge.common.errors import ProblemError, UsageError
 from judge.common.files import locked
 from judge.common.text import printable, shortened
-from judge.workspace.contest import Contest, tidy_id
+from judge.workspace.contest import Contest, bundled_problem_files, tidy_id
 from judge.workspace.problem import REFERENCE, read_problem
 from judge.workspace.settings import FORMAT, Mode
 from judge.workspace.sources import MAX_PYTHON_BYTES, read_sources
@@ -87,8 +87,7 @@ class _Importer:
     def __init__(self, tree: ForeignTree, root: Path) -> None:
         self._tree = tree
         self._root = root
-        # A contest with no problems of its own has just the bundled ones.
-        self._bundled = Contest(Path(os.devnull)).problem_files()
+        self._bundled = bundled_problem_files()
 
     def problem(self, found: ForeignProblem) -> ProblemReport:
         report = ProblemReport(found.id, str(found.reference) if found.reference else None, "unchanged")

@@ -13,6 +13,7 @@ import click
 from judge import __version__
 from judge.cli.board import board
 from judge.cli.doctor import doctor
+from judge.cli.init import init
 from judge.cli.output import Status, print_json
 from judge.cli.problem import problem
 from judge.cli.run import run
@@ -20,7 +21,7 @@ from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 
 
-@click.group(commands=[run, board, problem, doctor], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[run, board, problem, init, doctor], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="judge")
 def judge() -> None:
     """Checks and times GPU kernels against a PyTorch reference.

@@ -3,13 +3,17 @@
 import click
 
 from judge.cli.output import Status, console, json_option, print_json
+from judge.cli.problem_check import check
+from judge.cli.problem_import import import_problems
+from judge.cli.problem_new import new
+from judge.cli.problem_prompt import prompt
 from judge.common.errors import UsageError
 from judge.common.text import printable
 
 
-@click.group()
+@click.group(commands=[check, new, import_problems, prompt])
 def problem() -> None:
-    """Look at the problems."""
+    """Look at, write, import and check problems."""
 
 
 @problem.command("list")

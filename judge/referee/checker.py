@@ -42,7 +42,7 @@ class Checker:
     def mismatch(self, got: Outputs, answer: Outputs, truth: Callable[[], Outputs]) -> str | None:
         """What is wrong, in words. `truth` runs the reference in float64, and is empty where that is impossible."""
         for location, expected in answer.items():
-            difference, comparison = self.compare(got[location], expected, partial(_part_of, truth, location))
+            difference, comparison = self.compare(got[location], expected, partial(part_of, truth, location))
             if not comparison.passes(self.tolerance.share):
                 shape = tuple(as_reals(expected).shape)
                 return explain(place_name("output", location), shape, difference, comparison, self.tolerance.share)
@@ -75,7 +75,7 @@ class Checker:
             self.worst = WorstError(comparison.ratio * comparison.allowed, comparison.allowed)
 
 
-def _part_of(outputs: Callable[[], Outputs], location: Location) -> torch.Tensor | None:
+def part_of(outputs: Callable[[], Outputs], location: Location) -> torch.Tensor | None:
     return outputs().get(location)
 
 

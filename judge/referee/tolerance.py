@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 import torch
 
-_RELATIVE = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 5e-3, torch.bfloat16: 1e-2}
+from judge.workspace.settings import DEFAULT_TOLERANCES
+
+_RELATIVE = {getattr(torch, name): relative for name, relative in DEFAULT_TOLERANCES.items()}
 _TINY = {torch.float16: 2.0**-23}
 OWN_ERROR_WEIGHT = 8
 MAX_OWN_ERROR = 0.01

@@ -3,6 +3,7 @@
 import sys
 import weakref
 from collections.abc import Callable
+from functools import partial
 
 from judge.common.errors import UsageError
 from judge.protocol.jobs import Job, Judged
@@ -14,7 +15,7 @@ class WarmReferee:
         """`role` is the module that its process runs."""
         if sys.platform != "linux":
             raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
-        self._start = lambda: RefereeProcess(device, sandbox, role)
+        self._start = partial(RefereeProcess, device, sandbox, role)
         self._running: list[RefereeProcess] = []
         weakref.finalize(self, _close_all, self._running)
 

@@ -9,10 +9,14 @@ from judge.common.text import suggestion
 from judge.workspace.problem import REFERENCE, Problem, loose_id, read_problem
 
 
-def _bundled_problems() -> Path:
+def bundled_problem_files() -> dict[str, Path]:
     package = Path(__file__).resolve().parent.parent
     installed = package / "bundled"
-    return installed if installed.is_dir() else package.parent / "problems"
+    return _problem_files(installed if installed.is_dir() else package.parent / "problems")
+
+
+def _problem_files(folder: Path) -> dict[str, Path]:
+    return dict(sorted((str(file.parent.relative_to(folder)), file) for file in folder.glob(f"*/**/{REFERENCE}")))
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,10 @@ class Contest:
 
     def problem_files(self) -> dict[str, Path]:
         """Each problem's reference by id. The contest's own hide bundled ones of the same id."""
-        found = {
-            str(file.parent.relative_to(folder)): file
-            for folder in (_bundled_problems(), self.root / "problems")
-            for file in folder.glob(f"*/**/{REFERENCE}")
-        }
-        return dict(sorted(found.items()))
+        return dict(sorted((bundled_problem_files() | self.own_problem_files()).items()))
+
+    def own_problem_files(self) -> dict[str, Path]:
+        return _problem_files(self.root / "problems")
 
     def problem(self, name: str | os.PathLike[str]) -> Problem:
         """`name` is an id, a folder that holds `reference.py`, or a Python file."""

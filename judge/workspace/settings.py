@@ -15,6 +15,7 @@ FORMAT = 1
 MAX_BYTES = 2**18
 MAX_DEPTH, MAX_PARTS = 20, 2000
 Mode = Literal["train", "eval"]
+DEFAULT_TOLERANCES = {"float64": 1e-9, "float32": 1e-4, "float16": 5e-3, "bfloat16": 1e-2}
 
 
 @dataclass(frozen=True)

@@ -134,7 +134,7 @@ def _used_by_python(text: str, file: Path, root: Path) -> Iterator[Path]:
                 yield from _module_files(base, f"{node.module or ''}.{alias.name}")
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.add(node.value)
-    yield from (path for path in _named_files(strings, file, root) if not _is_an_entry(path))
+    yield from (path for path in _named_files(strings, file, root) if _is_includable(path, root))
 
 
 def _module_files(folder: Path, dotted: str) -> Iterator[Path]:

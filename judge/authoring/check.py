@@ -1,0 +1,73 @@
+"""The caller's side of `judge problem check`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from judge.builder.cache import cache_folder
+from judge.common.errors import ProblemError
+from judge.common.text import printable
+from judge.protocol.jobs import Finding, Job
+from judge.results.result import DeviceInfo, Verdict
+from judge.session.request import blank_result, check_options, checked_device, checked_isolation, private_folders
+from judge.session.warm_referee import WarmReferee
+from judge.workspace.contest import Contest
+from judge.workspace.problem import Problem
+from judge.workspace.sources import Sources
+
+_ITSELF = {"own_entry.py": b"class ModelNew(Model):\n    pass\n"}
+
+
+@dataclass(frozen=True)
+class Checked:
+    problem: str
+    status: Literal["passed", "failed", "judge_error"]
+    findings: tuple[Finding, ...]
+    seed: int | None = None
+    device: DeviceInfo | None = None
+
+    @classmethod
+    def invalid(cls, problem: str, error: Exception) -> "Checked":
+        return cls(printable(problem), "failed", (Finding("runs", "failed", printable(str(error))),))
+
+
+class ProblemChecker:
+    """Checks problems one after another, and keeps its processes warm in between."""
+
+    def __init__(self, device: str = "auto", *, sandbox: bool = True) -> None:
+        self._device = checked_device(device)
+        self._sandbox = sandbox
+        self._referee = WarmReferee(self._device, sandbox, "judge.authoring.checks.main")
+
+    def check(
+        self, problem: Problem, seed: int | None = None, progress: Callable[[str], None] = lambda text: None
+    ) -> Checked:
+        check_options(seed, time_limit=None, record=False, publish=False, replaying=False)
+        entry = Sources(problem.sources.folder, "own_entry.py", _ITSELF)
+        isolation = checked_isolation(self._sandbox, publish=False, allow_unconfined=False)
+        job = Job(
+            problem,
+            entry,
+            blank_result(problem, entry, self._device, "judge", seed, isolation),
+            seed_is_secret=False,
+            time_limit_s=None,
+            save_failure=None,
+            replay=None,
+            stock_build=False,
+            cache=str(cache_folder()),
+            keep_warm=False,
+            quick_timing=True,
+            private=private_folders(Contest.find(), entry) if self._sandbox else None,
+        )
+        try:
+            judged = self._referee.judge(job, progress)
+        except ProblemError as error:
+            return Checked.invalid(problem.id, error)
+        result = judged.result
+        if result.verdict is Verdict.JUDGE_ERROR:
+            return Checked(result.problem, "judge_error", (Finding("runs", "skipped", result.message),), result.seed)
+        failed = any(finding.status == "failed" for finding in judged.findings)
+        return Checked(result.problem, "failed" if failed else "passed", judged.findings, result.seed, result.device)
+
+    def close(self) -> None:
+        self._referee.close()

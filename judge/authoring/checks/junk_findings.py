@@ -1,0 +1,73 @@
+"""What the junk trials showed, and how to mend it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from judge.authoring.checks.junk import KEPT_SHARE
+from judge.authoring.checks.tally import Tally
+from judge.protocol.jobs import Finding
+from judge.protocol.values import Location, place_name
+
+Junk = tuple[str, Location | None]
+"""Its kind, and the input that it concerns."""
+
+_KINDS = {
+    "zeros": (
+        "an output of zeros",
+        "The answer is zero, or too small for its dtype. Shift or scale the inputs, so that no threshold, product or "
+        "mean wipes it out.",
+    ),
+    "constant": (
+        "a constant",
+        "The answer hardly moves, as with a mean over many independent values. Let each draw have a scale, an offset "
+        "or a correlation of its own, or return the values before they are reduced.",
+    ),
+    "input": (
+        "an input handed back",
+        "The model hardly changes these inputs. Draw values on which it acts: torch.randn has negative ones, and "
+        "torch.rand has none.",
+    ),
+    "other_draw": (
+        "another draw's answer",
+        "The answer hardly depends on the draw. Let each draw have a scale, an offset or a correlation of its own.",
+    ),
+    "redrawn": (
+        "the answer with {input} redrawn",
+        "An entry need not read that input. Give it more weight, draw it in step with the others (independent vectors "
+        "are all but orthogonal), or remove it.",
+    ),
+    "largest": (
+        f"the answer with all but its largest {KEPT_SHARE:.0%} zeroed",
+        "A few values dwarf the rest, which then go unchecked. Narrow the inputs' range, or return a logarithm.",
+    ),
+}
+
+
+def varying_findings(input_tensors: Sequence[Location], varying: Collection[Location]) -> Iterator[Finding]:
+    if not varying:
+        advice = "Draw them inside get_inputs(), with torch's own generator, and not once at import."
+        yield Finding("inputs", "failed", "get_inputs() gives the same values for every seed", advice)
+    elif fixed := [place_name("input", location) for location in input_tensors if location not in varying]:
+        advice = "Draw it at random, or make it an argument of the model."
+        yield Finding("inputs", "warning", f"an entry can assume what never changes: {', '.join(fixed)}", advice)
+    else:
+        yield Finding("inputs", "passed", "the inputs change with the seed")
+
+
+def junk_findings(
+    tallies: Mapping[Junk, Tally], repeats: Mapping[Location, Tally], inseparable: Sequence[Location]
+) -> Iterator[Finding]:
+    for (kind, location), tally in tallies.items():
+        junk, advice = _KINDS[kind]
+        message = f"{junk.format(input=place_name('input', location or ()))} passes on {_share(tally)}"
+        yield Finding(kind, "failed", message, advice) if tally.is_too_high else Finding(kind, "passed", message)
+    for location in inseparable:
+        name = place_name("input", location)
+        yield Finding("redrawn", "skipped", f"the reference fails when {name} alone is redrawn")
+    for location, tally in repeats.items() if not tallies["other_draw", None].is_too_high else ():
+        if tally.is_too_high:
+            message = f"for {place_name('output', location)} alone, another draw's answer passes on {_share(tally)}"
+            yield Finding("outputs", "warning", message, "Make that output depend on the draw, or leave it out.")
+
+
+def _share(tally: Tally) -> str:
+    return f"{tally.passes or 'none'} of {tally.draws} draws"

@@ -1,0 +1,133 @@
+"""Tries each kind of junk on one draw after another."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import count, pairwise, takewhile
+
+import torch
+
+from judge.authoring.checks.junk import Answer, keeping_largest, median
+from judge.authoring.checks.junk_findings import Junk, junk_findings, varying_findings
+from judge.authoring.checks.subject import Subject
+from judge.authoring.checks.tally import Tally, wants_more
+from judge.protocol.arena import Arena, same_bytes
+from judge.protocol.jobs import Finding
+from judge.protocol.values import Container, Location, TensorValue, Value, leaves, tensors
+from judge.referee.checker import flat, part_of
+from judge.referee.reference import Case
+from judge.referee.structure import structure_mismatch
+from judge.referee.venue import Venue
+
+Answers = dict[Location, Answer]
+_DRAWS_ON_THE_SAME_WEIGHTS = 10
+
+
+class JunkTrials:
+    def __init__(self, venue: Venue) -> None:
+        self._venue = venue
+        self._draws = 0
+        self._tallies: dict[Junk, Tally] = defaultdict(Tally)
+        self._repeats: dict[Location, Tally] = defaultdict(Tally)
+        """How often each of several outputs was met by another draw's."""
+        self._medians: dict[tuple[Location, torch.dtype], list[torch.Tensor]] = defaultdict(list)
+        self._input_tensors: dict[Location, None] = {}
+        self._varying: set[Location] = set()
+        self._inseparable: list[Location] = []
+        """The inputs that the reference refuses when they come from another draw than the rest."""
+        self._runs_in_float64 = True
+
+    def run(self) -> Iterator[Finding]:
+        start = time.monotonic()
+
+        def goes_on() -> bool:
+            return wants_more(self._draws, time.monotonic() - start, self._tallies.values())
+
+        for series in takewhile(lambda _: goes_on(), count(1)):
+            with closing(Subject(self._venue, series)) as subject:
+                self._try_series(subject, goes_on)
+        yield from varying_findings(list(self._input_tensors), self._varying)
+        yield from junk_findings(self._tallies, self._repeats, self._inseparable)
+
+    def _try_series(self, subject: Subject, goes_on: Callable[[], bool]) -> None:
+        """It ends early if a twin fails, which can leave its process or its GPU context unusable."""
+        self._mixing = subject.reference.new_twin()
+        self._exact = subject.reference.new_twin(precision="float64")
+        self._exact.broken = not self._runs_in_float64
+        # Each run has weights of its own, and some suit junk better than others.
+        end = self._draws + _DRAWS_ON_THE_SAME_WEIGHTS if subject.reference.weights.items else math.inf
+        while self._draws < end and goes_on():
+            with subject.drawn(max(2, subject.room())) as cases:
+                for other, case in pairwise(cases):
+                    self._try_all(subject, case, other)
+                    self._draws += 1
+                    if self._mixing.broken or (self._exact.broken and self._runs_in_float64):
+                        self._runs_in_float64 = not self._exact.broken
+                        return
+
+    def _try_all(self, subject: Subject, case: Case, other: Case) -> None:
+        arena, truth = subject.reference.remote.arena, subject.oracle.truth(self._exact, case)
+        answers = {
+            location: Answer(tensor, subject.oracle.checker, partial(part_of, truth, location))
+            for location, tensor in subject.outputs(case.answer).items()
+        }
+        others = subject.outputs(other.answer)
+        for location, tensor in others.items():
+            self._medians[location, flat(tensor).dtype].append(median(flat(tensor)))
+        zeros = (answer.is_met_by(answer.values.new_zeros(1)) for answer in answers.values())
+        self._tallies["zeros", None].add(all(zeros))
+        self._tallies["constant", None].add(all(self._constant_passes(*item) for item in answers.items()))
+        inputs = [arena.tensor(value) for value in tensors(case.inputs).values()]
+        self._tallies["input", None].add(all(_is_among(answer, inputs) for answer in answers.values()))
+        changes = [(answer, change) for answer in answers.values() if (change := keeping_largest(answer.values))]
+        self._tallies["largest", None].add(bool(changes) and all(a.is_met_by(a.values, c) for a, c in changes))
+        met = {place: place in others and answer.is_met_by(flat(others[place])) for place, answer in answers.items()}
+        self._tallies["other_draw", None].add(all(met.values()) and not structure_mismatch(other.answer, case.answer))
+        for location in met if len(met) > 1 else ():
+            self._repeats[location].add(met[location])
+        self._try_redrawn(subject, case, other, answers)
+
+    def _constant_passes(self, location: Location, answer: Answer) -> bool:
+        earlier = self._medians[location, answer.values.dtype]
+        return bool(earlier) and answer.is_met_by(median(torch.cat(earlier)))
+
+    def _try_redrawn(self, subject: Subject, case: Case, other: Case, answers: Answers) -> None:
+        arena, own, redrawn = subject.reference.remote.arena, dict(leaves(case.inputs)), dict(leaves(other.inputs))
+        self._input_tensors |= dict.fromkeys(tensors(case.inputs))
+        changed = [place for place in own if place not in redrawn or not _is_same(own[place], redrawn[place], arena)]
+        self._varying.update(changed)
+        # With one input changed, the answer is the other draw's.
+        for location in changed if len(changed) > 1 else ():
+            if location in self._inseparable or location not in redrawn or subject.reference.remote.has_ended:
+                continue
+            mixed = _with_leaf(case.inputs, location, redrawn[location])
+            output = subject.reference.ask(self._mixing, replace(case, inputs=mixed))
+            if output is None:
+                self._inseparable.append(location)
+                return
+            got = subject.outputs(output)
+            alike = not structure_mismatch(output, case.answer)
+            passed = alike and all(answer.is_met_by(flat(got[place])) for place, answer in answers.items())
+            self._tallies["redrawn", location].add(passed)
+
+
+def _is_among(answer: Answer, inputs: list[torch.Tensor]) -> bool:
+    return any(answer.is_met_by(flat(tensor)) for tensor in inputs if tensor.numel())
+
+
+def _is_same(one: Value, other: Value, arena: Arena) -> bool:
+    if isinstance(one, TensorValue) and isinstance(other, TensorValue):
+        alike = one.same_kind(other) and one.strides == other.strides
+        return alike and same_bytes(arena.raw(one.slot), arena.raw(other.slot))
+    return one == other
+
+
+def _with_leaf(container: Container, location: Location, leaf: Value) -> Container:
+    items = dict(container.items)
+    inner = items[location[0]]
+    items[location[0]] = _with_leaf(inner, location[1:], leaf) if isinstance(inner, Container) else leaf
+    return Container(container.kind, tuple(items.items()))

@@ -1,0 +1,100 @@
+"""The process that examines one problem after another. Each job's entry is the reference itself."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from judge.authoring.checks.junk_trials import JunkTrials
+from judge.authoring.checks.precision import half_precision, rounding
+from judge.authoring.checks.subject import Subject
+from judge.common.errors import JudgeError, ProblemError
+from judge.common.text import printable, shortened, size_text
+from judge.protocol.jobs import Finding, Judged
+from judge.protocol.values import stored_size, tensors
+from judge.referee.conclusion import judge_job
+from judge.referee.main import serve
+from judge.referee.venue import Venue
+from judge.results.result import Result, Verdict
+from judge.sandbox.process import Spawner
+
+# Below either, the launch is most of a time. A CPU's own time says too little about a GPU's.
+_SHORTEST_GPU_US, _FEWEST_BYTES = 5.0, 2**20
+_NAMED_WEIGHTS, _MESSAGE_LENGTH = 4, 3000
+
+
+def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
+    serve(connection, spawner, scratch, _examine)
+
+
+def _examine(venue: Venue) -> Judged:
+    result = judge_job(venue)
+    if result.verdict is Verdict.JUDGE_ERROR:
+        return Judged(result)
+    findings = []
+    try:
+        for finding in _findings(venue, result):
+            findings.append(finding)
+    except ProblemError as error:
+        findings.append(Finding("runs", "failed", str(error)))
+    except JudgeError as error:
+        return Judged(replace(venue.job.blank, device=result.device, message=printable(str(error))))
+    texts = (replace(each, message=printable(shortened(each.message, _MESSAGE_LENGTH))) for each in findings)
+    return Judged(result, tuple(texts))
+
+
+def _findings(venue: Venue, result: Result) -> Iterator[Finding]:
+    if not result.accepted:
+        advice = "No entry could do better. Mend the reference, or raise the limits in problem.yaml."
+        yield Finding("own_entry", "failed", f"as its own entry it gets {result.verdict}: {result.message}", advice)
+        return
+    yield Finding("own_entry", "passed", f"the reference passes as its own entry, on {result.calls:,} calls")
+    venue.progress("Checking the reference")
+    with closing(Subject(venue)) as subject:
+        yield _repeatable(subject)
+        yield _length(subject, result)
+        yield _parameters(subject)
+        yield from rounding(subject)
+    with closing(Subject(venue)) as subject:
+        yield from half_precision(subject)
+    venue.progress("Trying junk")
+    yield from JunkTrials(venue).run()
+
+
+def _length(subject: Subject, result: Result) -> Finding:
+    reference = subject.reference
+    if result.device.kind == "cuda" and result.reference_us is not None:
+        message = f"the reference takes {result.reference_us:,.1f} µs on {result.device.name}"
+        too_short = result.reference_us < _SHORTEST_GPU_US
+    else:
+        size = reference.input_size + reference.output_size + stored_size(reference.weights)
+        too_short = size < _FEWEST_BYTES
+        message = f"a call's tensors come to {f'{size / 1024:,.0f} KiB' if too_short else size_text(size)}"
+    if not too_short:
+        return Finding("length", "passed", message)
+    advice = "Make the inputs larger. Otherwise every entry takes about as long as an empty launch."
+    return Finding("length", "warning", f"{message}, so it is likely too short to time on a GPU", advice)
+
+
+def _repeatable(subject: Subject) -> Finding:
+    with subject.drawn(1) as (case,):
+        subject.oracle.require_repeatable(case)
+    if subject.dropout_off:
+        return Finding("repeatable", "passed", "it draws random numbers, and repeats itself with dropout off")
+    return Finding("repeatable", "passed", "a second copy gives the same answer")
+
+
+def _parameters(subject: Subject) -> Finding:
+    remote, plain = subject.reference.remote, []
+    with remote.lock.shared():
+        for (name, *_), value in tensors(subject.reference.weights).items():
+            weight = remote.arena.tensor(value)
+            if weight.is_floating_point() and weight.numel() and any((weight == n).all() for n in (0, 1)):
+                plain.append(str(name))
+    if not plain:
+        return Finding("parameters", "passed", "no parameter is all ones or all zeros")
+    more = f" and {len(plain) - _NAMED_WEIGHTS:,} more" * (len(plain) > _NAMED_WEIGHTS)
+    message = f"an entry can ignore what is all ones or all zeros: {', '.join(plain[:_NAMED_WEIGHTS])}{more}"
+    advice = "Give them random values in Model.__init__, as with nn.init.uniform_(self.norm.weight, 0.5, 1.5)."
+    return Finding("parameters", "warning", message, advice)

@@ -1,0 +1,63 @@
+"""The reference under examination, in a runner of its own."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import torch
+
+from judge.protocol.messages import Draw
+from judge.protocol.values import Constant, Value, leaves
+from judge.referee import limits
+from judge.referee.checker import Outputs, read_outputs
+from judge.referee.oracle import Oracle
+from judge.referee.reference import Case, Reference
+from judge.referee.seeds import derived_seed
+from judge.referee.venue import Venue
+
+_MOST_AT_ONCE = 11
+
+
+class Subject:
+    def __init__(self, venue: Venue, series: int = 0) -> None:
+        """Each series has weights and draws of its own."""
+        job = venue.job
+        self._venue = venue
+        self._series = series
+        self._line = venue.pool.take(venue.cache).result()
+        seed = derived_seed(job.blank.seed, "models", series)
+        self.reference = Reference(venue, self._line, seed, limits.reference_step_limit_s(job))
+        self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, make_room=lambda: None)
+        try:
+            self.reference.load(dropout_off=False)
+            with self.drawn(1):
+                self.dropout_off = self.reference.driver.drew_random_numbers
+            if self.dropout_off:
+                self.reference.load(dropout_off=True)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def drawn(self, count: int) -> Iterator[list[Case]]:
+        """Fresh calls with their answers. They last until the next are drawn."""
+        start, seed = len(self.reference.history), self._venue.job.blank.seed
+        draws = [Draw("random", derived_seed(seed, f"check {self._series}", start + step)) for step in range(count)]
+        with self.reference.remote.lock.shared():
+            yield self.reference.answer(draws, timed=False)
+
+    def room(self) -> int:
+        """How many calls are worth drawing at once."""
+        size = self.reference.input_size + self.reference.output_size
+        return min(_MOST_AT_ONCE, 4 * self._venue.device.batch_bytes // max(size, 1))
+
+    def outputs(self, value: Value) -> Outputs:
+        """All of an output that can be wrong, as tensors."""
+        found = read_outputs(value, self.reference.remote.arena)
+        for location, leaf in leaves(value):
+            if isinstance(leaf, Constant) and isinstance(leaf.value, int | str):
+                found[location] = torch.tensor(hash(repr(leaf.value)))
+        return {location: tensor for location, tensor in found.items() if tensor.numel()}
+
+    def close(self) -> None:
+        with closing(self.reference.remote.lock):
+            self._venue.pool.close(self._line)

@@ -1,0 +1,59 @@
+"""Starts a contest, or a problem in one. No file that is there is changed."""
+
+import os
+import re
+from pathlib import Path
+
+from judge.authoring.additions import add_files
+from judge.authoring.templates import template
+from judge.common.errors import UsageError
+from judge.common.files import locked
+from judge.workspace.contest import Contest, matching_id, tidy_id
+from judge.workspace.problem import REFERENCE
+
+_CONTEST_FILES = {
+    "README.md": "README.md",
+    "problems/README.md": "problems/README.md",
+    "submissions/README.md": "submissions/README.md",
+    "leaderboard/.gitignore": "leaderboard/gitignore",
+}
+_ID = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
+
+
+def create_contest(given: str) -> tuple[Path, list[Path]]:
+    """Its folder, and the files that it lacked."""
+    root = Path(os.path.realpath(os.path.expanduser(given)))
+    try:
+        with locked(root):
+            missing = [name for name in _CONTEST_FILES if not os.path.lexists(root / name)]
+            add_files(root, {name: template(f"contest/{_CONTEST_FILES[name]}").encode() for name in missing}, "")
+    except OSError as error:
+        cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
+        raise UsageError(f"Cannot make a contest in {given}: {cause}.") from None
+    return root, [root / name for name in missing]
+
+
+def create_problem(typed: str, contest: Contest) -> tuple[str, list[Path]]:
+    """Its id, and its files: the reference, the settings and an entry."""
+    problem_id, root = tidy_id(typed), contest.root.resolve()
+    if not _ID.fullmatch(problem_id) or problem_id.endswith(".py"):
+        raise UsageError(f"{typed!r} cannot be an id. Use letters, digits, _, - and /, as in S2/softmax.")
+    folder, entries = root / "problems" / problem_id, root / "submissions" / problem_id
+    paths = [folder / REFERENCE, folder / "problem.yaml", entries / "plain.py"]
+    with locked(root):
+        _require_free(problem_id, contest, paths)
+        # The reference comes last, since it makes the folder a problem.
+        for path in reversed(paths):
+            add_files(path.parent, {path.name: template(f"problem/{path.name}").encode()}, path.name)
+    return problem_id, paths
+
+
+def _require_free(problem_id: str, contest: Contest, paths: list[Path]) -> None:
+    known = contest.problem_files()
+    if taken := matching_id(problem_id, list(known)):
+        raise UsageError(f"There is a problem {taken} already, in {known[taken].parent}. Choose another id.")
+    for other in known:
+        if Path(problem_id).is_relative_to(other) or Path(other).is_relative_to(problem_id):
+            raise UsageError(f"The entries of {problem_id} and of {other} would share a folder. Choose another id.")
+    if present := next(filter(os.path.lexists, paths), None):
+        raise UsageError(f"{present} is there already. Move it, or choose another id.")

@@ -1,0 +1,70 @@
+"""A problem as a task for a person or a language model. Nothing of it is run."""
+
+import ast
+import re
+import shlex
+from string import Template
+
+from judge.authoring.definitions import check_reference, parse
+from judge.authoring.templates import template
+from judge.workspace.problem import Problem
+from judge.workspace.settings import DEFAULT_TOLERANCES
+
+
+def prompt_for(problem: Problem, name: str) -> str:
+    """In Markdown. `name` is what `judge run` knows the problem by."""
+    settings, sources, limits = problem.settings, problem.sources, problem.settings.limits
+    tolerance, reference = settings.tolerance, sources.files[sources.main].decode()
+    files = [_fenced(reference)]
+    for path, content in sorted(sources.files.items()):
+        if path != sources.main:
+            shown = f":\n\n{_fenced(content.decode())}" if path.endswith(".py") else "."
+            files.append(f"It uses `{path}`{shown}")
+    by_dtype = ", ".join(f"{relative:g} for {dtype}" for dtype, relative in DEFAULT_TOLERANCES.items())
+    set_limits = [
+        f"{amount:g} {unit}"
+        for amount, unit in (
+            (limits.time_s, "s for all its calls"),
+            (limits.memory_mib, "MiB of host memory"),
+            (limits.gpu_memory_mib, "MiB of GPU memory"),
+        )
+        if amount
+    ]
+    return Template(template("prompt.md")).substitute(
+        title=f"{problem.id}: {settings.title}" if settings.title else problem.id,
+        statement=f"{settings.statement}\n\n" if settings.statement else "",
+        files="\n\n".join(files),
+        mode=problem.mode,
+        edges=" `get_test_inputs()` adds untimed calls." * ("get_test_inputs" in reference),
+        tolerance=by_dtype if tolerance.relative is None else f"{tolerance.relative:g}",
+        share=f" Up to {100 * tolerance.share:g}% of an output's values may differ." * bool(tolerance.share),
+        ranking="An entry that only calls PyTorch is ranked too."
+        if settings.rank_pytorch
+        else "To be ranked, it must run a kernel of its own. It may call PyTorch, cuBLAS and cuDNN beside that.",
+        limits=f"\n- It may take {', '.join(set_limits)}." * bool(set_limits),
+        starter=_fenced(starter_for(problem)),
+        command=shlex.join(["judge", "run", name, "entry.py"]),
+    )
+
+
+def starter_for(problem: Problem) -> str:
+    sources = problem.sources
+    check_reference(sources)
+    arguments = _forward_arguments(parse(sources.files[sources.main].decode(), sources.path))
+    return Template(template("starter.py")).substitute(arguments=", ".join(arguments))
+
+
+def _forward_arguments(module: ast.Module) -> list[str]:
+    """After `self`. The judge passes arguments by position only."""
+    classes = [node for node in module.body if isinstance(node, ast.ClassDef) and node.name == "Model"]
+    methods = [node for model in classes[-1:] for node in model.body if isinstance(node, ast.FunctionDef)]
+    forward = next((method.args for method in reversed(methods) if method.name == "forward"), None)
+    if forward is None:
+        return ["*inputs"]
+    names = [parameter.arg for parameter in (*forward.posonlyargs, *forward.args)]
+    return names[1 : len(names) - len(forward.defaults)] + ["*more"] * bool(forward.vararg or forward.defaults)
+
+
+def _fenced(source: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
+    return f"{fence}python\n{source.rstrip()}\n{fence}"

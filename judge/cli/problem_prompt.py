@@ -1,0 +1,22 @@
+"""`judge problem prompt`."""
+
+import click
+
+from judge.cli.output import json_option, print_json
+from judge.common.text import printable
+
+
+@click.command()
+@click.argument("name", metavar="PROBLEM")
+@json_option
+def prompt(name: str, as_json: bool) -> None:
+    """Print the statement, reference, rules and a starter entry, for a person or a language model."""
+    from judge.authoring.prompt import prompt_for, starter_for
+    from judge.workspace.contest import Contest
+
+    found = Contest.find().problem(name)
+    text = prompt_for(found, name)
+    if as_json:
+        print_json({"id": found.id, "prompt": text, "starter": starter_for(found)})
+    else:
+        click.echo(printable(text), nl=False)
