@@ -19,7 +19,7 @@ class Model(nn.Module):
 
 
 def normal_inputs(batch, seq_q, seq_kv, head_size):
-    # Not rand: its scores are all well above 0, so a padding key that nobody masked would get next to no weight.
+    # Not rand: its scores are all well above 0, so a few unmasked padding keys would weigh too little to show.
     q = torch.randn(batch, seq_q, HEADS * head_size, dtype=torch.float16)
     kv = torch.randn(batch, seq_kv, HEADS * 2 * head_size, dtype=torch.float16)
     return [q, kv]
