@@ -44,6 +44,8 @@ def gpu(sessions):
 def pytest_collection_modifyitems(items):
     from judge.devices.choice import why_no_gpu
 
+    # The longest come first, so that the workers finish together.
+    items.sort(key=lambda item: item.path.parent.name != "thin")
     if reason := why_no_gpu():
         for item in items:
             if item.get_closest_marker("gpu"):
