@@ -49,6 +49,8 @@ def test_init_changes_nothing_that_is_there():
     assert create_contest(".")[1] == []
     with pytest.raises(UsageError, match="not a folder"):
         create_contest("README.md")
+    with pytest.raises(UsageError, match=r"README\.md is in the way"):
+        create_problem("README.md", Contest.find())
     assert all_files() == before
     assert before[Path("README.md")] == b"Mine."
 

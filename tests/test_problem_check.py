@@ -19,6 +19,7 @@ from judge.workspace.settings import Tolerance
 BUNDLED = sorted(str(path.parent.relative_to(ROOT / "problems")) for path in ROOT.glob("problems/**/reference.py"))
 X, TWO = "torch.randn(64, 96)", "torch.randn(64, 96), torch.randn(64, 96)"
 CONSTANT = {"constant": "failed", "other_draw": "failed"}
+NOISE = {"rounding": "failed"}
 # Its forward, its inputs, and what is found beside that it is short.
 WEAK = {
     "sound": ("x[0] * x[1]", TWO, {}),
@@ -32,8 +33,15 @@ WEAK = {
     "faint_input": ("x[0].exp() + 1e-7 * x[1]['b'][0]", f"{X}, {{'b': [{X}]}}", {"redrawn": "failed"}),
     "peaks": ("(x[0] * 8).exp()", X, {"largest": "failed"}),
     "fixed_output": ("x[0].exp(), torch.ones(3)", X, {"outputs": "warning"}),
-    "noise": ("(x[0] + 2**22) - 2**22", X, {"rounding": "failed"}),
+    "noise": ("(x[0] + 2**22) - 2**22", X, NOISE),
     "inexact": ("(x[0].exp() + 8192) - 8192", X, {"rounding": "warning"}),
+    "noise_behind_a_cast": ("torch.layer_norm(x[0].float(), [96]).mean(1).bfloat16()", f"{X}.bfloat16()", NOISE),
+    "noise_in_float64": ("torch.layer_norm(x[0], [96]).mean(1)", f"{X}.double()", NOISE),
+    "quantised": ("(x[0] * 3001).int()", f"{X}.half()", {"rounding": "warning"}),
+    "fixed_features": ("x[0] @ torch.randn(96, 8, generator=torch.Generator().manual_seed(1))", X, {}),
+    "state_hides_an_input": ("state.mul_(0.9).add_(x[0].exp()).clone()", TWO, {"redrawn": "failed"}),
+    "junk_for_each_output": ("x[0].relu(), len(x[0])", "torch.rand(64, 96)", {"mixed": "failed", "outputs": "warning"}),
+    "in_place": ("x[0].add_(1).exp()", X, {"in_place": "warning"}),
     "ones": ("self.norm(x[0])", X, {"parameters": "warning"}),
     "dropout": ("torch.dropout(x[0].exp(), 0.5, True)", X, {}),
     "inputs_in_step": (
@@ -50,9 +58,10 @@ WEAK = {
 
 
 def write_problem(forward, inputs):
-    norm = "self.norm = torch.nn.LayerNorm(96)" * ("norm" in forward)
+    norm = "self.norm = torch.nn.LayerNorm(96)" * ("self.norm" in forward)
     Path("weak.py").write_text(
-        f"import os, torch\nclass Model(torch.nn.Module):\n    def __init__(self): super().__init__(); {norm}\n"
+        f"import os, torch\nstate = torch.ones(64, 96)\n"
+        f"class Model(torch.nn.Module):\n    def __init__(self): super().__init__(); {norm}\n"
         f"    def forward(self, *x): return {forward}\ndef get_inputs(): return [{inputs}]\nget_init_inputs = list\n"
     )
     return "weak.py"
@@ -102,7 +111,7 @@ def test_each_weakness_is_found_and_no_other(check, name):
 def test_an_invalid_problem_fails(check, name, cause):
     checked = check(CASES / f"invalid/{name}.py")
     assert (checked.status, objections(checked)) == ("failed", {"runs": "failed"})
-    assert cause in checked.findings[-1].message
+    assert (cause in checked.findings[-1].message, checked.seed) == (True, 1)
 
 
 def test_the_command_goes_on_after_a_bad_problem():

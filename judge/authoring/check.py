@@ -26,9 +26,9 @@ class Checked:
     seed: int | None = None
     device: DeviceInfo | None = None
 
-    @classmethod
-    def invalid(cls, problem: str, error: Exception) -> "Checked":
-        return cls(printable(problem), "failed", (Finding("runs", "failed", printable(str(error))),))
+
+def invalid(error: Exception) -> Finding:
+    return Finding("runs", "failed", printable(str(error)), "Mend that first: the other checks depend on it.")
 
 
 class ProblemChecker:
@@ -62,7 +62,7 @@ class ProblemChecker:
         try:
             judged = self._referee.judge(job, progress)
         except ProblemError as error:
-            return Checked.invalid(problem.id, error)
+            return Checked(job.blank.problem, "failed", (invalid(error),), job.blank.seed)
         result = judged.result
         if result.verdict is Verdict.JUDGE_ERROR:
             return Checked(result.problem, "judge_error", (Finding("runs", "skipped", result.message),), result.seed)

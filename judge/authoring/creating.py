@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from judge.authoring.additions import add_files
@@ -25,6 +26,7 @@ def create_contest(given: str) -> tuple[Path, list[Path]]:
     root = Path(os.path.realpath(os.path.expanduser(given)))
     try:
         with locked(root):
+            _require_folders(root / name for name in _CONTEST_FILES)
             missing = [name for name in _CONTEST_FILES if not os.path.lexists(root / name)]
             add_files(root, {name: template(f"contest/{_CONTEST_FILES[name]}").encode() for name in missing}, "")
     except OSError as error:
@@ -48,6 +50,12 @@ def create_problem(typed: str, contest: Contest) -> tuple[str, list[Path]]:
     return problem_id, paths
 
 
+def _require_folders(files: Iterable[Path]) -> None:
+    for folder in (folder for file in files for folder in file.parents):
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise UsageError(f"{folder} is in the way: it is not a folder.")
+
+
 def _require_free(problem_id: str, contest: Contest, paths: list[Path]) -> None:
     known = contest.problem_files()
     if taken := matching_id(problem_id, list(known)):
@@ -55,5 +63,6 @@ def _require_free(problem_id: str, contest: Contest, paths: list[Path]) -> None:
     for other in known:
         if Path(problem_id).is_relative_to(other) or Path(other).is_relative_to(problem_id):
             raise UsageError(f"The entries of {problem_id} and of {other} would share a folder. Choose another id.")
+    _require_folders(paths)
     if present := next(filter(os.path.lexists, paths), None):
         raise UsageError(f"{present} is there already. Move it, or choose another id.")

@@ -10,6 +10,8 @@ from judge.authoring.templates import template
 from judge.workspace.problem import Problem
 from judge.workspace.settings import DEFAULT_TOLERANCES
 
+_EDGE_INPUTS = re.compile(r"^(def |from .* import .*)?get_test_inputs\b", re.MULTILINE)
+
 
 def prompt_for(problem: Problem, name: str) -> str:
     """In Markdown. `name` is what `judge run` knows the problem by."""
@@ -22,7 +24,7 @@ def prompt_for(problem: Problem, name: str) -> str:
             files.append(f"It uses `{path}`{shown}")
     by_dtype = ", ".join(f"{relative:g} for {dtype}" for dtype, relative in DEFAULT_TOLERANCES.items())
     set_limits = [
-        f"{amount:g} {unit}"
+        f"{amount:,.10g} {unit}"
         for amount, unit in (
             (limits.time_s, "s for all its calls"),
             (limits.memory_mib, "MiB of host memory"),
@@ -35,7 +37,7 @@ def prompt_for(problem: Problem, name: str) -> str:
         statement=f"{settings.statement}\n\n" if settings.statement else "",
         files="\n\n".join(files),
         mode=problem.mode,
-        edges=" `get_test_inputs()` adds untimed calls." * ("get_test_inputs" in reference),
+        edges=" `get_test_inputs()` adds untimed calls." * bool(_EDGE_INPUTS.search(reference)),
         tolerance=by_dtype if tolerance.relative is None else f"{tolerance.relative:g}",
         share=f" Up to {100 * tolerance.share:g}% of an output's values may differ." * bool(tolerance.share),
         ranking="An entry that only calls PyTorch is ranked too."

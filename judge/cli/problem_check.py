@@ -7,6 +7,7 @@ import click
 
 from judge.cli.output import Status, console, json_option, print_json
 from judge.common.errors import ProblemError, UsageError
+from judge.common.text import printable
 
 if TYPE_CHECKING:
     from judge.authoring.check import Checked
@@ -32,7 +33,7 @@ def check(names: tuple[str, ...], device: str, as_json: bool, seed: int | None, 
 
     With no PROBLEM, it checks all of the contest's own. The exit status is 2 if one fails.
     """
-    from judge.authoring.check import Checked, ProblemChecker
+    from judge.authoring.check import Checked, ProblemChecker, invalid
     from judge.cli.progress import showing_progress
     from judge.common.codec import encode
 
@@ -40,7 +41,7 @@ def check(names: tuple[str, ...], device: str, as_json: bool, seed: int | None, 
     with closing(ProblemChecker(device, sandbox=not no_sandbox)) as checker:
         for name, found in _problems(names).items():
             if isinstance(found, UsageError):
-                reports.append(Checked.invalid(name, found))
+                reports.append(Checked(printable(name), "failed", (invalid(found),)))
             else:
                 with showing_progress() as progress:
                     reports.append(checker.check(found, seed, progress))

@@ -12,7 +12,8 @@ from judge.workspace.settings import Mode
 from judge.workspace.sources import Sources
 
 MAX_RUNNER_MESSAGE = 32 * 2**20
-Precision = Literal["own", "float64", "float16"]
+Precision = Literal["own", "float64", "float16", "rerounded"]
+"""The last shares no rounding error with the reference: float64 in spite of its casts, on nudged float64 inputs."""
 
 
 class Timing(StrEnum):

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -14,11 +14,13 @@ from judge.runner.draws import Drawer
 from judge.runner.link import Link
 from judge.runner.loading import seed_everything
 from judge.runner.packing import Packer, describe
+from judge.runner.widening import Float32AsFloat64, nudged
 
 
 class Twin:
     def __init__(self, model: nn.Module, drawer: Drawer, precision: Precision) -> None:
-        self._dtype = {"own": None, "float64": torch.float64, "float16": torch.float16}[precision]
+        self._dtype = {"own": None, "float16": torch.float16}.get(precision, torch.float64)
+        self._rerounds = precision == "rerounded"
         self._model = model._apply(self._converted) if self._dtype else model
         self._drawer = drawer
 
@@ -41,10 +43,12 @@ class Twin:
             with torch.no_grad():
                 return self._model(*arguments)
         arguments = tree_map_only(torch.Tensor, self._converted, arguments)
-        with torch.no_grad(), _by_default(self._dtype):
+        with torch.no_grad(), _by_default(self._dtype), Float32AsFloat64() if self._rerounds else nullcontext():
             return self._model(*arguments)
 
     def _converted(self, tensor: torch.Tensor) -> torch.Tensor:
+        if self._rerounds and tensor.dtype == torch.float64:
+            return nudged(tensor)
         if tensor.is_complex() and self._dtype is torch.float64:
             return tensor.to(torch.complex128)
         return tensor.to(self._dtype) if tensor.is_floating_point() else tensor

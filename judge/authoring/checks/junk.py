@@ -47,14 +47,16 @@ class Answer:
         self._truth = truth
         self.values = flat(tensor)
 
-    def is_met_by(self, values: torch.Tensor, change: Change = lambda part: part) -> bool:
+    def is_met_by(self, values: torch.Tensor, change: Change | None = None) -> bool:
         """By the judge's own rule, after `change`, which works value by value. One value stands for all."""
         if values.dtype != self.values.dtype or len(values) not in (1, len(self.values)):
             return False
         values = values.to(self.values.device).expand(len(self.values))
-        if self._is_plainly_missed_by(change(sample(values))):
+        if self._is_plainly_missed_by(change(sample(values)) if change else sample(values)):
             return False
-        return self._checker.compare(change(values), self._tensor, self._truth)[1].passes(self._checker.tolerance.share)
+        if change:
+            values = torch.cat([change(part) for part in values.split(self._checker.chunk)])
+        return self._checker.compare(values, self._tensor, self._truth)[1].passes(self._checker.tolerance.share)
 
     def _is_plainly_missed_by(self, some: torch.Tensor) -> bool:
         """Most junk is, and then the reference need not run in float64."""

@@ -6,9 +6,10 @@ from judge.authoring.checks.junk import KEPT_SHARE
 from judge.authoring.checks.tally import Tally
 from judge.protocol.jobs import Finding
 from judge.protocol.values import Location, place_name
+from judge.workspace.settings import Tolerance
 
 Junk = tuple[str, Location | None]
-"""Its kind, and the input that it concerns."""
+"""Its kind, and the input or the output that it concerns."""
 
 _KINDS = {
     "zeros": (
@@ -18,13 +19,13 @@ _KINDS = {
     ),
     "constant": (
         "a constant",
-        "The answer hardly moves, as with a mean over many independent values. Let each draw have a scale, an offset "
-        "or a correlation of its own, or return the values before they are reduced.",
+        "The answer is NaN or hardly moves, as a mean over many independent values does. Let each draw have a scale, "
+        "an offset or a correlation of its own, or return the values before they are reduced.",
     ),
     "input": (
         "an input handed back",
-        "The model hardly changes these inputs. Draw values on which it acts: torch.randn has negative ones, and "
-        "torch.rand has none.",
+        "The model, with any dropout off, hardly changes these inputs. Draw values on which it acts: torch.randn has "
+        "negative ones, and torch.rand has none.",
     ),
     "other_draw": (
         "another draw's answer",
@@ -35,6 +36,7 @@ _KINDS = {
         "An entry need not read that input. Give it more weight, draw it in step with the others (independent vectors "
         "are all but orthogonal), or remove it.",
     ),
+    "mixed": ("some junk for each output", "No output takes any work. See what passes for each."),
     "largest": (
         f"the answer with all but its largest {KEPT_SHARE:.0%} zeroed",
         "A few values dwarf the rest, which then go unchecked. Narrow the inputs' range, or return a logarithm.",
@@ -54,19 +56,27 @@ def varying_findings(input_tensors: Sequence[Location], varying: Collection[Loca
 
 
 def junk_findings(
-    tallies: Mapping[Junk, Tally], repeats: Mapping[Location, Tally], inseparable: Sequence[Location]
+    tallies: Mapping[Junk, Tally],
+    by_output: Mapping[Junk, Tally],
+    inseparable: Sequence[Location],
+    tolerance: Tolerance,
 ) -> Iterator[Finding]:
+    leniency = " Or tighten `tolerance` in problem.yaml." * (tolerance != Tolerance())
+    failed = {kind for (kind, _), tally in tallies.items() if tally.is_too_high}
     for (kind, location), tally in tallies.items():
         junk, advice = _KINDS[kind]
         message = f"{junk.format(input=place_name('input', location or ()))} passes on {_share(tally)}"
-        yield Finding(kind, "failed", message, advice) if tally.is_too_high else Finding(kind, "passed", message)
+        if not tally.is_too_high:
+            yield Finding(kind, "passed", message)
+        elif kind != "mixed" or failed == {"mixed"}:
+            yield Finding(kind, "failed", message, advice + leniency)
     for location in inseparable:
-        name = place_name("input", location)
-        yield Finding("redrawn", "skipped", f"the reference fails when {name} alone is redrawn")
-    for location, tally in repeats.items() if not tallies["other_draw", None].is_too_high else ():
-        if tally.is_too_high:
-            message = f"for {place_name('output', location)} alone, another draw's answer passes on {_share(tally)}"
-            yield Finding("outputs", "warning", message, "Make that output depend on the draw, or leave it out.")
+        yield Finding("redrawn", "skipped", f"no run could be made with {place_name('input', location)} alone redrawn")
+    for (kind, location), tally in by_output.items():
+        if tally.is_too_high and kind not in failed:
+            junk, advice = _KINDS[kind]
+            message = f"for {place_name('output', location or ())} alone, {junk} passes on {_share(tally)}"
+            yield Finding("outputs", "warning", message, f"{advice} Or leave that output out.")
 
 
 def _share(tally: Tally) -> str:

@@ -28,12 +28,13 @@ _DRAWS_ON_THE_SAME_WEIGHTS = 10
 
 
 class JunkTrials:
-    def __init__(self, venue: Venue) -> None:
+    def __init__(self, venue: Venue, keeps_state: bool) -> None:
         self._venue = venue
+        self._keeps_state = keeps_state
         self._draws = 0
         self._tallies: dict[Junk, Tally] = defaultdict(Tally)
-        self._repeats: dict[Location, Tally] = defaultdict(Tally)
-        """How often each of several outputs was met by another draw's."""
+        self._by_output: dict[Junk, Tally] = defaultdict(Tally)
+        """Where there are several."""
         self._medians: dict[tuple[Location, torch.dtype], list[torch.Tensor]] = defaultdict(list)
         self._input_tensors: dict[Location, None] = {}
         self._varying: set[Location] = set()
@@ -51,7 +52,9 @@ class JunkTrials:
             with closing(Subject(self._venue, series)) as subject:
                 self._try_series(subject, goes_on)
         yield from varying_findings(list(self._input_tensors), self._varying)
-        yield from junk_findings(self._tallies, self._repeats, self._inseparable)
+        yield from junk_findings(
+            self._tallies, self._by_output, self._inseparable, self._venue.job.problem.settings.tolerance
+        )
 
     def _try_series(self, subject: Subject, goes_on: Callable[[], bool]) -> None:
         """It ends early if a twin fails, which can leave its process or its GPU context unusable."""
@@ -59,7 +62,8 @@ class JunkTrials:
         self._exact = subject.reference.new_twin(precision="float64")
         self._exact.broken = not self._runs_in_float64
         # Each run has weights of its own, and some suit junk better than others.
-        end = self._draws + _DRAWS_ON_THE_SAME_WEIGHTS if subject.reference.weights.items else math.inf
+        is_short = subject.reference.weights.items or self._keeps_state
+        end = self._draws + _DRAWS_ON_THE_SAME_WEIGHTS if is_short else math.inf
         while self._draws < end and goes_on():
             with subject.drawn(max(2, subject.room())) as cases:
                 for other, case in pairwise(cases):
@@ -78,22 +82,30 @@ class JunkTrials:
         others = subject.outputs(other.answer)
         for location, tensor in others.items():
             self._medians[location, flat(tensor).dtype].append(median(flat(tensor)))
-        zeros = (answer.is_met_by(answer.values.new_zeros(1)) for answer in answers.values())
-        self._tallies["zeros", None].add(all(zeros))
-        self._tallies["constant", None].add(all(self._constant_passes(*item) for item in answers.items()))
-        inputs = [arena.tensor(value) for value in tensors(case.inputs).values()]
-        self._tallies["input", None].add(all(_is_among(answer, inputs) for answer in answers.values()))
-        changes = [(answer, change) for answer in answers.values() if (change := keeping_largest(answer.values))]
-        self._tallies["largest", None].add(bool(changes) and all(a.is_met_by(a.values, c) for a, c in changes))
-        met = {place: place in others and answer.is_met_by(flat(others[place])) for place, answer in answers.items()}
-        self._tallies["other_draw", None].add(all(met.values()) and not structure_mismatch(other.answer, case.answer))
-        for location in met if len(met) > 1 else ():
-            self._repeats[location].add(met[location])
+        inputs = [flat(tensor) for tensor in map(arena.tensor, tensors(case.inputs).values()) if tensor.numel()]
+        passes = {place: self._passing(place, answer, inputs, others.get(place)) for place, answer in answers.items()}
+        for kind in ("zeros", "constant", "input", "other_draw"):
+            self._tallies[kind, None].add(all(passed[kind] for passed in passes.values()))
+        trimmed = [passed["largest"] for passed in passes.values() if "largest" in passed]
+        self._tallies["largest", None].add(bool(trimmed) and all(trimmed))
+        if len(passes) > 1:
+            self._tallies["mixed", None].add(all(any(passed.values()) for passed in passes.values()))
+            for location, passed in passes.items():
+                for kind in ("input", "other_draw", "largest"):
+                    self._by_output[kind, location].add(passed.get(kind, False))
         self._try_redrawn(subject, case, other, answers)
 
-    def _constant_passes(self, location: Location, answer: Answer) -> bool:
-        earlier = self._medians[location, answer.values.dtype]
-        return bool(earlier) and answer.is_met_by(median(torch.cat(earlier)))
+    def _passing(
+        self, location: Location, answer: Answer, inputs: list[torch.Tensor], other: torch.Tensor | None
+    ) -> dict[str, bool]:
+        """Whether each kind of junk passes for one output. `largest` is left out where it would zero nothing."""
+        earlier, change = self._medians[location, answer.values.dtype], keeping_largest(answer.values)
+        return {
+            "zeros": answer.is_met_by(answer.values.new_zeros(1)),
+            "constant": bool(earlier) and answer.is_met_by(median(torch.cat(earlier))),
+            "input": any(map(answer.is_met_by, inputs)),
+            "other_draw": other is not None and answer.is_met_by(flat(other)),
+        } | ({"largest": answer.is_met_by(answer.values, change)} if change else {})
 
     def _try_redrawn(self, subject: Subject, case: Case, other: Case, answers: Answers) -> None:
         arena, own, redrawn = subject.reference.remote.arena, dict(leaves(case.inputs)), dict(leaves(other.inputs))
@@ -105,6 +117,8 @@ class JunkTrials:
             if location in self._inseparable or location not in redrawn or subject.reference.remote.has_ended:
                 continue
             mixed = _with_leaf(case.inputs, location, redrawn[location])
+            if self._keeps_state:
+                self._mixing = subject.reference.new_twin()  # The last mixed call has bent the last one's state.
             output = subject.reference.ask(self._mixing, replace(case, inputs=mixed))
             if output is None:
                 self._inseparable.append(location)
@@ -113,10 +127,6 @@ class JunkTrials:
             alike = not structure_mismatch(output, case.answer)
             passed = alike and all(answer.is_met_by(flat(got[place])) for place, answer in answers.items())
             self._tallies["redrawn", location].add(passed)
-
-
-def _is_among(answer: Answer, inputs: list[torch.Tensor]) -> bool:
-    return any(answer.is_met_by(flat(tensor)) for tensor in inputs if tensor.numel())
 
 
 def _is_same(one: Value, other: Value, arena: Arena) -> bool:

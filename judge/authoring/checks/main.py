@@ -6,13 +6,14 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+from judge.authoring.check import invalid
 from judge.authoring.checks.junk_trials import JunkTrials
 from judge.authoring.checks.precision import half_precision, rounding
 from judge.authoring.checks.subject import Subject
 from judge.common.errors import JudgeError, ProblemError
 from judge.common.text import printable, shortened, size_text
 from judge.protocol.jobs import Finding, Judged
-from judge.protocol.values import stored_size, tensors
+from judge.protocol.values import place_name, stored_size, tensors
 from judge.referee.conclusion import judge_job
 from judge.referee.main import serve
 from judge.referee.venue import Venue
@@ -37,7 +38,7 @@ def _examine(venue: Venue) -> Judged:
         for finding in _findings(venue, result):
             findings.append(finding)
     except ProblemError as error:
-        findings.append(Finding("runs", "failed", str(error)))
+        findings.append(invalid(error))
     except JudgeError as error:
         return Judged(replace(venue.job.blank, device=result.device, message=printable(str(error))))
     texts = (replace(each, message=printable(shortened(each.message, _MESSAGE_LENGTH))) for each in findings)
@@ -52,14 +53,16 @@ def _findings(venue: Venue, result: Result) -> Iterator[Finding]:
     yield Finding("own_entry", "passed", f"the reference passes as its own entry, on {result.calls:,} calls")
     venue.progress("Checking the reference")
     with closing(Subject(venue)) as subject:
-        yield _repeatable(subject)
+        repeatable, keeps_state = _second_copy(subject)
+        yield repeatable
+        yield from _changed_inputs(subject)
         yield _length(subject, result)
-        yield _parameters(subject)
+        yield _parameters(subject, keeps_state)
         yield from rounding(subject)
     with closing(Subject(venue)) as subject:
         yield from half_precision(subject)
     venue.progress("Trying junk")
-    yield from JunkTrials(venue).run()
+    yield from JunkTrials(venue, keeps_state).run()
 
 
 def _length(subject: Subject, result: Result) -> Finding:
@@ -77,15 +80,28 @@ def _length(subject: Subject, result: Result) -> Finding:
     return Finding("length", "warning", f"{message}, so it is likely too short to time on a GPU", advice)
 
 
-def _repeatable(subject: Subject) -> Finding:
+def _second_copy(subject: Subject) -> tuple[Finding, bool]:
+    """Whether it repeats the first, and whether its answer depends on earlier calls."""
+    twin, oracle = subject.reference.new_twin(), subject.oracle
     with subject.drawn(1) as (case,):
-        subject.oracle.require_repeatable(case)
-    if subject.dropout_off:
-        return Finding("repeatable", "passed", "it draws random numbers, and repeats itself with dropout off")
-    return Finding("repeatable", "passed", "a second copy gives the same answer")
+        if not subject.outputs(case.answer):
+            raise ProblemError("Its output holds no values, so there is nothing to check.")
+        if oracle.twin_mismatch(twin, case, unless_broken=True):
+            oracle.require_repeatable(case)
+        if twin.broken:
+            return Finding("repeatable", "skipped", "no second copy could be run"), False
+        keeps_state = oracle.twin_mismatch(twin, case) is not None
+    message = f"a second copy gives the same answer{', with dropout off' * subject.dropout_off}"
+    return Finding("repeatable", "passed", message), keeps_state
 
 
-def _parameters(subject: Subject) -> Finding:
+def _changed_inputs(subject: Subject) -> Iterator[Finding]:
+    if changed := sorted(place_name("input", location) for location in subject.reference.changed_inputs):
+        message = f"the reference changes {', '.join(changed)} in place, and only what it returns is checked"
+        yield Finding("in_place", "warning", message, "Return what it changes, if it does not yet.")
+
+
+def _parameters(subject: Subject, keeps_state: bool) -> Finding:
     remote, plain = subject.reference.remote, []
     with remote.lock.shared():
         for (name, *_), value in tensors(subject.reference.weights).items():
@@ -97,4 +113,4 @@ def _parameters(subject: Subject) -> Finding:
     more = f" and {len(plain) - _NAMED_WEIGHTS:,} more" * (len(plain) > _NAMED_WEIGHTS)
     message = f"an entry can ignore what is all ones or all zeros: {', '.join(plain[:_NAMED_WEIGHTS])}{more}"
     advice = "Give them random values in Model.__init__, as with nn.init.uniform_(self.norm.weight, 0.5, 1.5)."
-    return Finding("parameters", "warning", message, advice)
+    return Finding("parameters", "warning", message + ", unless forward updates it" * keeps_state, advice)

@@ -17,15 +17,14 @@ _FEWEST_DRAWS, _MOST_DRAWS, _ENOUGH_VALUES = 2, 20, 1000
 
 
 def rounding(subject: Subject) -> Iterator[Finding]:
-    twin, checker = subject.reference.new_twin(precision="float64"), subject.oracle.checker
+    twin, checker = subject.reference.new_twin(precision="rerounded"), subject.oracle.checker
     noisy: Counter[Location] = Counter()
     counted: Counter[Location] = Counter()
-    inexact: dict[Location, None] = {}
+    inexact: set[Location] = set()
     for _ in _enough_draws(counted):
         with subject.drawn(1) as (case,):
             if (output := subject.reference.ask(twin, case)) is None:
-                yield Finding("rounding", "skipped", "the reference cannot run in float64, so its error is unknown")
-                return
+                break
             truths = subject.outputs(output)
             for location, answer in subject.outputs(case.answer).items():
                 if location in truths and len(own := flat(answer)) == len(truth := flat(truths[location])):
@@ -33,25 +32,32 @@ def rounding(subject: Subject) -> Iterator[Finding]:
                     off, total = _noise(own, truth, checker)
                     noisy[location], counted[location] = noisy[location] + off, counted[location] + total
                     if not _is_exact(own, truth, checker):
-                        inexact[location] = None
+                        inexact.add(location)
+    if not counted:
+        yield Finding("rounding", "skipped", "no float64 run could be made to compare with, so its error is unknown")
+    elif objections := list(_objections(noisy, counted, inexact)):
+        yield from objections
+    else:
+        yield Finding("rounding", "passed", "the reference agrees with a float64 run")
+
+
+def _objections(noisy: Counter[Location], counted: Counter[Location], inexact: set[Location]) -> Iterator[Finding]:
     for location, total in counted.items():
         name = place_name("output", location)
         if 2 * noisy[location] > total:
             message = f"{name} is mostly rounding noise: {noisy[location] / total:.0%} of it is far from a float64 run"
             advice = (
-                "No entry can repeat that. Remove the step that cancels or underflows, such as the mean of what was "
-                "just normalised, or a long product."
+                "Only the reference's own order of operations gives that. Remove the step that cancels or underflows, "
+                "such as the mean of what was just normalised, or a long product."
             )
             yield Finding("rounding", "failed", message, advice)
         elif location in inexact:
             message = f"the reference is inexact: {name} differs from a float64 run by more than the tolerance"
             advice = (
-                "The judge allows for that up to a point. Compute it more exactly, or set `tolerance` in problem.yaml, "
-                "with a `share` if the output jumps."
+                "Right entries may be rejected. Compute it more exactly, or set `tolerance` in problem.yaml, with a "
+                "`share` if the output jumps or holds integers."
             )
             yield Finding("rounding", "warning", message, advice)
-    if not inexact and all(2 * noisy[location] <= total for location, total in counted.items()):
-        yield Finding("rounding", "passed", "the reference agrees with a float64 run")
 
 
 def half_precision(subject: Subject) -> Iterator[Finding]:
@@ -64,7 +70,7 @@ def half_precision(subject: Subject) -> Iterator[Finding]:
             if not any(value.dtype == "float32" for value in given):
                 return
             if (output := reference.ask(twin, case)) is None:
-                yield Finding("half_precision", "skipped", "the reference cannot run in float16")
+                yield Finding("half_precision", "skipped", "no float16 run could be made")
                 return
             halves, truth = subject.outputs(output), oracle.truth(exact, case)
             for location, tensor in subject.outputs(case.answer).items():
@@ -75,6 +81,8 @@ def half_precision(subject: Subject) -> Iterator[Finding]:
                     return
             if exact.broken:
                 break  # Its process may have gone with it.
+    if not counted:
+        return
     advice = "An entry may then use float16 too. If that is not meant, lower the tolerance or return finer values."
     yield Finding("half_precision", "warning", "the problem is in float32, and the reference in float16 passes", advice)
 
@@ -89,10 +97,11 @@ def _enough_draws(counted: Counter[Location]) -> Iterator[int]:
 def _noise(own: torch.Tensor, truth: torch.Tensor, checker: Checker) -> tuple[int, int]:
     """In a sample, the values that are far off, and all that could be. Zeros that both agree on say nothing."""
     some, right = sample(own).double(), sample(truth).double()
-    allowed: torch.Tensor | float = 0.0
+    scale = right.abs() + rms(truth, checker.chunk)
     if own.is_floating_point():
-        relative = max(MAX_OWN_ERROR, 4 * bound_for(own.dtype, checker.tolerance.relative).relative)
-        allowed = relative * (right.abs() + rms(truth, checker.chunk))
+        allowed = max(MAX_OWN_ERROR, 4 * bound_for(own.dtype, checker.tolerance.relative).relative) * scale
+    else:
+        allowed = (MAX_OWN_ERROR * scale).clamp(min=int(own.dtype != torch.bool))
     return int(((some - right).abs() > allowed).sum()), int((some.isfinite() & ((some != 0) | (right != 0))).sum())
 
 
