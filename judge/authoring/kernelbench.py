@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from judge.authoring.foreign import ForeignEntry, ForeignProblem, ForeignTree
-from judge.workspace.problem import loose_id
+from judge.workspace.problem import KERNELBENCH_LEVEL, loose_id
 
-_LEVEL = re.compile(r"level\d+")
 _PROBLEM = re.compile(r"\d+_(.+)\.py", re.DOTALL)
 _ENTRY = re.compile(r"level_(\d+)_problem_(\d+)_sample_\d+_kernel\.py")
 _RUNS = "runs"
@@ -45,7 +44,7 @@ def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Col
 
 
 def _is_problem(file: Path) -> bool:
-    return bool(_LEVEL.fullmatch(file.parent.name) and _PROBLEM.fullmatch(file.name))
+    return bool(KERNELBENCH_LEVEL.fullmatch(file.parent.name) and _PROBLEM.fullmatch(file.name))
 
 
 def _looks_like_entry(file: Path) -> bool:

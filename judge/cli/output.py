@@ -1,4 +1,4 @@
-"""What all commands print with."""
+"""What all commands print with, and the options that they share."""
 
 import json
 from enum import IntEnum
@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+device_option = click.option(
+    "--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto takes a GPU if there is one."
+)
 
 
 class Status(IntEnum):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from judge.cli.output import Status, console, json_option, print_json
+from judge.cli.output import Status, console, device_option, json_option, print_json
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 
@@ -24,7 +24,7 @@ _MARKS = {
 
 @click.command()
 @click.argument("names", metavar="[PROBLEM]...", nargs=-1)
-@click.option("--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto takes a GPU if there is one.")
+@device_option
 @json_option
 @click.option("--seed", type=int, metavar="N", help="Use the draws of the check that had this seed.")
 @click.option("--no-sandbox", is_flag=True, help="Run the problem with your own rights.")

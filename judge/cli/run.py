@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from judge.cli.output import Status, json_option, print_json
+from judge.cli.output import Status, device_option, json_option, print_json
 from judge.common.errors import UsageError
 from judge.common.text import printable
 
@@ -14,7 +14,7 @@ from judge.common.text import printable
 @click.command()
 @click.argument("problem")
 @click.argument("submission")
-@click.option("--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto takes a GPU if there is one.")
+@device_option
 @json_option
 @click.option("--author", metavar="NAME", help="The default is git's user.name, else the login name.")
 @click.option("--seed", type=int, metavar="N", help="Replay the run that had this seed. It is not ranked.")

@@ -138,17 +138,21 @@ def truth_where_finite(truth: torch.Tensor, reference: torch.Tensor, chunk: int)
 def own_error(reference: torch.Tensor, truth: torch.Tensor, chunk: int) -> float | None:
     """How inexact the reference itself is, or None if it is too inexact to be given the benefit."""
     spread = rms(truth, chunk)
-    if truth.numel() > _OWN_ERROR_SAMPLE:
-        # Not a stride, which could fall on one column.
-        generator = torch.Generator(truth.device).manual_seed(0)
-        sample = torch.randint(truth.numel(), (_OWN_ERROR_SAMPLE,), generator=generator, device=truth.device)
-        reference, truth = reference[sample], truth[sample]
-    reference, truth = reference.double(), truth.double()
+    places = sample_places(truth, _OWN_ERROR_SAMPLE)
+    reference, truth = reference[places].double(), truth[places].double()
     errors = ((reference - truth).abs() / (truth.abs() + spread))[reference.isfinite()]
     if not errors.numel():
         return None
     own = float(torch.quantile(errors, _OWN_ERROR_QUANTILE))
     return own if own <= MAX_OWN_ERROR else None
+
+
+def sample_places(values: torch.Tensor, most: int) -> torch.Tensor | slice:
+    """The same for all flat tensors of one length. Not a stride, which could fall on one column."""
+    if values.numel() <= most:
+        return slice(None)
+    generator = torch.Generator(values.device).manual_seed(0)
+    return torch.randint(values.numel(), (most,), generator=generator, device=values.device)
 
 
 def _working_dtype(tensor: torch.Tensor) -> torch.dtype:

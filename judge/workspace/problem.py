@@ -10,7 +10,7 @@ from judge.workspace.settings import Mode, Settings, read_settings
 from judge.workspace.sources import Sources, read_sources
 
 REFERENCE = "reference.py"
-_KERNELBENCH_LEVEL = re.compile(r"level\d+")
+KERNELBENCH_LEVEL = re.compile(r"level\d+")
 _KERNELBENCH_FILE = re.compile(r"(\d+)_.+\.py")
 
 
@@ -50,4 +50,4 @@ def loose_id(file: Path) -> str:
 
 
 def _in_level(file: Path) -> bool:
-    return file.name != REFERENCE and bool(_KERNELBENCH_LEVEL.fullmatch(file.absolute().parent.name))
+    return file.name != REFERENCE and bool(KERNELBENCH_LEVEL.fullmatch(file.absolute().parent.name))

@@ -6,7 +6,7 @@ from functools import cached_property
 import torch
 
 from judge.referee.checker import Checker, flat
-from judge.referee.tolerance import MAX_OWN_ERROR, OWN_ERROR_WEIGHT, bound_for, rms
+from judge.referee.tolerance import MAX_OWN_ERROR, OWN_ERROR_WEIGHT, bound_for, rms, sample_places
 
 KEPT_SHARE = 0.1
 _SAMPLE = 2**14
@@ -16,11 +16,7 @@ Change = Callable[[torch.Tensor], torch.Tensor]
 
 
 def sample(values: torch.Tensor) -> torch.Tensor:
-    """From the same places in all tensors of one length."""
-    if values.numel() <= _SAMPLE:
-        return values
-    generator = torch.Generator(values.device).manual_seed(0)
-    return values[torch.randint(values.numel(), (_SAMPLE,), generator=generator, device=values.device)]
+    return values[sample_places(values, _SAMPLE)]
 
 
 def median(values: torch.Tensor) -> torch.Tensor:
@@ -46,13 +42,15 @@ class Answer:
         self._checker = checker
         self._truth = truth
         self.values = flat(tensor)
+        self._places = sample_places(self.values, _SAMPLE)
 
     def is_met_by(self, values: torch.Tensor, change: Change | None = None) -> bool:
         """By the judge's own rule, after `change`, which works value by value. One value stands for all."""
         if values.dtype != self.values.dtype or len(values) not in (1, len(self.values)):
             return False
         values = values.to(self.values.device).expand(len(self.values))
-        if self._is_plainly_missed_by(change(sample(values)) if change else sample(values)):
+        some = values[self._places]
+        if self._is_plainly_missed_by(change(some) if change else some):
             return False
         if change:
             values = torch.cat([change(part) for part in values.split(self._checker.chunk)])
@@ -60,7 +58,7 @@ class Answer:
 
     def _is_plainly_missed_by(self, some: torch.Tensor) -> bool:
         """Most junk is, and then the reference need not run in float64."""
-        right, tolerance = sample(self.values), self._checker.tolerance
+        right, tolerance = self.values[self._places], self._checker.tolerance
         if right.is_floating_point():
             bound, right = bound_for(right.dtype, tolerance.relative), right.double()
             allowed = (2 * bound.relative + _BEYOND_ANY_BOUND) * (right.abs() + self._rms) + 2 * bound.tiny

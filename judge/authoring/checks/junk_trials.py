@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from itertools import count, pairwise, takewhile
 
 import torch
@@ -18,7 +17,7 @@ from judge.authoring.checks.tally import Tally, wants_more
 from judge.protocol.arena import Arena, same_bytes
 from judge.protocol.jobs import Finding
 from judge.protocol.values import Container, Location, TensorValue, Value, leaves, tensors
-from judge.referee.checker import flat, part_of
+from judge.referee.checker import flat
 from judge.referee.reference import Case
 from judge.referee.structure import structure_mismatch
 from judge.referee.venue import Venue
@@ -74,14 +73,10 @@ class JunkTrials:
                         return
 
     def _try_all(self, subject: Subject, case: Case, other: Case) -> None:
-        arena, truth = subject.reference.remote.arena, subject.oracle.truth(self._exact, case)
-        answers = {
-            location: Answer(tensor, subject.oracle.checker, partial(part_of, truth, location))
-            for location, tensor in subject.outputs(case.answer).items()
-        }
-        others = subject.outputs(other.answer)
-        for location, tensor in others.items():
-            self._medians[location, flat(tensor).dtype].append(median(flat(tensor)))
+        arena, answers = subject.reference.remote.arena, subject.answers(case, self._exact)
+        others = {location: flat(tensor) for location, tensor in subject.outputs(other.answer).items()}
+        for location, values in others.items():
+            self._medians[location, values.dtype].append(median(values))
         inputs = [flat(tensor) for tensor in map(arena.tensor, tensors(case.inputs).values()) if tensor.numel()]
         passes = {place: self._passing(place, answer, inputs, others.get(place)) for place, answer in answers.items()}
         for kind in ("zeros", "constant", "input", "other_draw"):
@@ -104,7 +99,7 @@ class JunkTrials:
             "zeros": answer.is_met_by(answer.values.new_zeros(1)),
             "constant": bool(earlier) and answer.is_met_by(median(torch.cat(earlier))),
             "input": any(map(answer.is_met_by, inputs)),
-            "other_draw": other is not None and answer.is_met_by(flat(other)),
+            "other_draw": other is not None and answer.is_met_by(other),
         } | ({"largest": answer.is_met_by(answer.values, change)} if change else {})
 
     def _try_redrawn(self, subject: Subject, case: Case, other: Case, answers: Answers) -> None:

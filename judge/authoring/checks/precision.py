@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 import torch
 
-from judge.authoring.checks.junk import Answer, sample
+from judge.authoring.checks.junk import sample
 from judge.authoring.checks.subject import Subject
 from judge.protocol.jobs import Finding
 from judge.protocol.values import Location, place_name, tensors
-from judge.referee.checker import Checker, flat, part_of
+from judge.referee.checker import Checker, flat
 from judge.referee.tolerance import MAX_OWN_ERROR, Difference, bound_for, rms, truth_where_finite
 
 _FEWEST_DRAWS, _MOST_DRAWS, _ENOUGH_VALUES = 2, 20, 1000
@@ -61,7 +60,7 @@ def _objections(noisy: Counter[Location], counted: Counter[Location], inexact: s
 
 
 def half_precision(subject: Subject) -> Iterator[Finding]:
-    reference, oracle = subject.reference, subject.oracle
+    reference = subject.reference
     twin, exact = reference.new_twin(precision="float16"), reference.new_twin(precision="float64")
     counted: Counter[Location] = Counter()
     for _ in _enough_draws(counted):
@@ -72,17 +71,14 @@ def half_precision(subject: Subject) -> Iterator[Finding]:
             if (output := reference.ask(twin, case)) is None:
                 yield Finding("half_precision", "skipped", "no float16 run could be made")
                 return
-            halves, truth = subject.outputs(output), oracle.truth(exact, case)
-            for location, tensor in subject.outputs(case.answer).items():
-                answer = Answer(tensor, oracle.checker, partial(part_of, truth, location))
+            halves = subject.outputs(output)
+            for location, answer in subject.answers(case, exact).items():
                 counted[location] += len(answer.values)
                 if location not in halves or not answer.is_met_by(flat(halves[location]).to(answer.values.dtype)):
                     yield Finding("half_precision", "passed", "the reference in float16 fails")
                     return
             if exact.broken:
                 break  # Its process may have gone with it.
-    if not counted:
-        return
     advice = "An entry may then use float16 too. If that is not meant, lower the tolerance or return finer values."
     yield Finding("half_precision", "warning", "the problem is in float32, and the reference in float16 passes", advice)
 

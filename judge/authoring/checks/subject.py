@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 
 import torch
 
+from judge.authoring.checks.junk import Answer
 from judge.protocol.messages import Draw
-from judge.protocol.values import Constant, Value, leaves
+from judge.protocol.values import Constant, Location, Value, leaves
 from judge.referee import limits
-from judge.referee.checker import Outputs, read_outputs
+from judge.referee.checker import Outputs, part_of, read_outputs
 from judge.referee.oracle import Oracle
-from judge.referee.reference import Case, Reference
+from judge.referee.reference import Case, Reference, Twin
 from judge.referee.seeds import derived_seed
 from judge.referee.venue import Venue
 
@@ -57,6 +59,14 @@ class Subject:
             if isinstance(leaf, Constant) and isinstance(leaf.value, int | str):
                 found[location] = torch.tensor(hash(repr(leaf.value)))
         return {location: tensor for location, tensor in found.items() if tensor.numel()}
+
+    def answers(self, case: Case, exact: Twin) -> dict[Location, Answer]:
+        """`exact` is the float64 twin that they ask if they must."""
+        truth = self.oracle.truth(exact, case)
+        return {
+            location: Answer(tensor, self.oracle.checker, partial(part_of, truth, location))
+            for location, tensor in self.outputs(case.answer).items()
+        }
 
     def close(self) -> None:
         with closing(self.reference.remote.lock):
