@@ -12,7 +12,8 @@ from support import DEVICES, ROOT
 from judge.referee.tolerance import Difference, bound_for
 
 CUDA_ENTRIES = [("S1/37", ROOT / "submissions/foo.py")]
-CUDA_ENTRIES += [(f"S1/{path.parent.name}", path) for path in sorted(ROOT.glob("submissions/S1/*/*.py"))]
+CUDA_ENTRIES += [(f"S1/{path.parent.name}", path) for path in sorted(ROOT.glob("submissions/S1/*/plain.py"))]
+TUNED_ENTRIES = [(f"S1/{path.parent.name}", path) for path in sorted(ROOT.glob("submissions/S1/*/tuned.py"))]
 # Emulating these at full size is slow. Their edge inputs do not depend on these constants.
 SMALLER = {"S1/fmhca": "BATCH, SEQ_Q = 1, 16", "S1/sequence_expand_grad": "SEQUENCES, WIDTH = 256, 4"}
 
@@ -48,11 +49,14 @@ def worst_share_on_edges(problem, forward):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize(("problem", "entry"), CUDA_ENTRIES, ids=[problem for problem, _ in CUDA_ENTRIES])
+@pytest.mark.parametrize(("problem", "entry"), CUDA_ENTRIES + TUNED_ENTRIES, ids=lambda each: Path(each).stem)
 def test_cuda_entries_are_accepted(gpu, problem, entry):
     result = gpu.evaluate(problem, entry)
     assert (result.verdict, result.ranked) == ("accepted", True), result.message
     assert result.toolchain.nvcc
+    assert result.floor.bound == "memory"
+    assert 0 < result.floor.time_us < result.time_us
+    assert (result.throughput.operations_per_s is not None) == (problem == "S1/fmhca")
 
 
 @pytest.mark.parametrize(("problem", "entry"), CUDA_ENTRIES, ids=[problem for problem, _ in CUDA_ENTRIES])
