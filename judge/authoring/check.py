@@ -1,17 +1,15 @@
 """The caller's side of `judge problem check`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from judge.builder.cache import cache_folder
 from judge.common.errors import ProblemError
 from judge.common.text import printable
-from judge.protocol.jobs import Finding, Job
+from judge.protocol.jobs import Finding
 from judge.results.result import DeviceInfo, Verdict
-from judge.session.request import blank_result, check_options, checked_device, checked_isolation, private_folders
+from judge.session.request import blank_result, check_options, checked_device, checked_isolation, plain_job
 from judge.session.warm_referee import WarmReferee
-from judge.workspace.contest import Contest
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
 
@@ -45,20 +43,8 @@ class ProblemChecker:
         check_options(seed, time_limit=None, record=False, publish=False, replaying=False)
         entry = Sources(problem.sources.folder, "own_entry.py", _ITSELF)
         isolation = checked_isolation(self._sandbox, publish=False, allow_unconfined=False)
-        job = Job(
-            problem,
-            entry,
-            blank_result(problem, entry, self._device, "judge", seed, isolation),
-            seed_is_secret=False,
-            time_limit_s=None,
-            save_failure=None,
-            replay=None,
-            stock_build=False,
-            cache=str(cache_folder()),
-            keep_warm=False,
-            quick_timing=True,
-            private=private_folders(Contest.find(), entry) if self._sandbox else None,
-        )
+        blank = blank_result(problem, entry, self._device, "judge", seed, isolation)
+        job = replace(plain_job(problem, entry, blank, self._sandbox), quick_timing=True)
         try:
             judged = self._referee.judge(job, progress)
         except ProblemError as error:

@@ -80,6 +80,11 @@ def find_nvcc() -> Tool | None:
     return None
 
 
+def find_in_toolkit(program: str) -> str | None:
+    nvcc = find_nvcc()
+    return shutil.which(program) or (shutil.which(program, path=Path(nvcc.path).parent) if nvcc else None)
+
+
 def cuda_home(nvcc: Tool) -> Path:
     return Path(nvcc.path).parent.parent
 

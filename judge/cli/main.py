@@ -16,12 +16,15 @@ from judge.cli.doctor import doctor
 from judge.cli.init import init
 from judge.cli.output import Status, print_json
 from judge.cli.problem import problem
+from judge.cli.profile import profile
 from judge.cli.run import run
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 
 
-@click.group(commands=[run, board, problem, init, doctor], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[run, profile, board, problem, init, doctor], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="judge")
 def judge() -> None:
     """Checks and times GPU kernels against a PyTorch reference.

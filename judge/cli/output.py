@@ -9,6 +9,8 @@ import click
 if TYPE_CHECKING:
     from rich.console import Console
 
+    from judge.results.result import Result
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 device_option = click.option(
     "--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto takes a GPU if there is one."
@@ -21,6 +23,10 @@ class Status(IntEnum):
     USAGE = 2
     JUDGE_FAILED = 3
     INTERRUPTED = 130
+
+
+def status_of(result: "Result") -> Status:
+    return {"accepted": Status.OK, "judge_error": Status.JUDGE_FAILED}.get(result.verdict, Status.REJECTED)
 
 
 def print_json(document: object, one_line: bool = False) -> None:

@@ -1,12 +1,13 @@
 """A result, for a person."""
 
 import shlex
+from collections.abc import Iterator
 
 from rich.text import Text
 
 from judge.cli.output import console, time_text
 from judge.common.text import printable, shortened
-from judge.results.result import Result, Verdict
+from judge.results.result import NO_COMPILED_TIME, Result, Verdict
 
 _LOG_LINES = 12
 
@@ -44,9 +45,28 @@ def _figures(result: Result) -> list[str]:
         lines.append(
             f"speedup    {result.speedup:.2f}x" if result.speedup >= 0.1 else f"speedup    {result.speedup:.2g}x"
         )
+    lines += _yardsticks(result)
     worst = result.worst_error
     error = f"worst error {worst.error:.2g} of {worst.allowed:.2g} allowed" if worst else "compared exactly"
     return [*lines, f"checked    {result.calls:,} calls, {error}"]
+
+
+def _yardsticks(result: Result) -> Iterator[str]:
+    if result.compiled_us and result.time_us:
+        ratio = result.compiled_us / result.time_us
+        yield f"compiled   {time_text(result.compiled_us):<11} (torch.compile: the entry's speedup is {ratio:.3g}x)"
+    elif result.device.kind == "cuda" and NO_COMPILED_TIME not in str(result.notes):
+        yield "compiled   not timed yet: `judge run --time-compiled` times torch.compile, once for each problem"
+    if floor := result.floor:
+        yield f"floor      {time_text(floor.time_us):<11} ({floor.share:.0%} of the entry's time, set by {floor.bound})"
+    if rates := result.throughput:
+        amounts = ((rates.bytes_per_s, "B"), (rates.operations_per_s, "FLOP"), (rates.values_per_s, " values"))
+        yield f"throughput {', '.join(_rate_text(rate, unit) for rate, unit in amounts if rate is not None)}"
+
+
+def _rate_text(rate: float, unit: str) -> str:
+    power = sum(rate >= 0.9995 * 1000**step for step in range(1, 6))
+    return f"{rate / 1000**power:.3g} {('', *'kMGTP')[power]}{unit}/s".replace("  ", " ")
 
 
 def _printed_by_entry(log: str) -> list[str]:

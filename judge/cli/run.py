@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from judge.cli.output import Status, device_option, json_option, print_json
+from judge.cli.output import Status, device_option, json_option, print_json, status_of
 from judge.common.errors import UsageError
 from judge.common.text import printable
 
@@ -30,6 +30,7 @@ from judge.common.text import printable
 )
 @click.option("--replay", metavar="FILE", help="Begin with the inputs that --save-failure kept.")
 @click.option("--stock-build", is_flag=True, help="Compile with torch's own headers, and not the thin ones.")
+@click.option("--time-compiled", is_flag=True, help="Also time the reference under torch.compile, for later runs too.")
 @click.option("--no-sandbox", is_flag=True, help="Run the entry, the problem and the compilers with your own rights.")
 @click.option("--allow-unconfined", is_flag=True, help="Let --publish go ahead without the whole sandbox.")
 @click.option("--watch", is_flag=True, help="Judge again whenever the entry or the problem is saved.")
@@ -50,7 +51,6 @@ def run(
     """
     from judge.cli.progress import showing_progress
     from judge.cli.report import print_report
-    from judge.results.result import Verdict
     from judge.session.session import Session, SingleRun
 
     if watch and options["publish"]:
@@ -66,9 +66,7 @@ def run(
             again += ["--no-sandbox"] * no_sandbox
             again += ["--replay", options["replay"]] if options["replay"] else ["--seed", str(result.seed)]
             print_report(result, submission, again)
-        if result.verdict is Verdict.JUDGE_ERROR:
-            return Status.JUDGE_FAILED
-        return Status.OK if result.accepted else Status.REJECTED
+        return status_of(result)
 
     with (Session if watch else SingleRun)(device, sandbox=not no_sandbox) as session:
         return _watch(problem, submission, judge_once) if watch else judge_once()

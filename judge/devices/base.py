@@ -71,6 +71,8 @@ class Device(ABC):
     """How many are worth starting ahead of need."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
+    cache_bytes = 0
+    """Of its last cache, where a floor is worked out."""
     opens_slowly = False
     """Whether a runner takes about as long to start as a build does."""
     lends_memory = False

@@ -40,7 +40,7 @@ class Gpu(Device):
         self.opens_slowly = True
         self.lender = Lender()
         self._index = index
-        self._l2_bytes: int = properties.L2_cache_size
+        self.cache_bytes = properties.L2_cache_size
         self._runtimes: list[ctypes.CDLL] = []
         self._events: list[tuple[ctypes.c_void_p, ...]] = []
 
@@ -82,7 +82,7 @@ class Gpu(Device):
 
     @cached_property
     def _flush_buffer(self) -> torch.Tensor:
-        return torch.ones(2 * self._l2_bytes // 4, dtype=torch.float32, device=self.torch_device)
+        return torch.ones(2 * self.cache_bytes // 4, dtype=torch.float32, device=self.torch_device)
 
     def flush_cache(self) -> None:
         # Flush by reading: dirty lines would be written back during the timed call.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judge.common.codec import Tagged
+from judge.protocol.profiles import Profile
 from judge.results.result import Result
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
@@ -18,17 +19,20 @@ class Job(Tagged):
     entry: Sources
     blank: Result
     """The result with all that is known before the run. The referee fills in the rest."""
-    seed_is_secret: bool
-    time_limit_s: float | None
-    save_failure: str | None
-    replay: str | None
-    stock_build: bool
     cache: str
-    keep_warm: bool
-    """Whether more jobs may follow."""
-    quick_timing: bool
     private: tuple[str, ...] | None
     """Folders that foreign code must not read, wherever they lie. None turns the sandbox off."""
+    seed_is_secret: bool = False
+    time_limit_s: float | None = None
+    save_failure: str | None = None
+    replay: str | None = None
+    stock_build: bool = False
+    keep_warm: bool = False
+    """Whether more jobs may follow."""
+    quick_timing: bool = False
+    check_edges: bool = True
+    use_tools: bool = False
+    """Whether a profile may run ncu and compute-sanitizer."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Judged(Tagged):
     result: Result
     findings: tuple[Finding, ...] = ()
     """Where it was the problem that was examined."""
+    profile: Profile | None = None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from judge.common.codec import Tagged
 from judge.protocol.builds import BuildFailed, BuildSpec, Built
+from judge.protocol.profiles import Kernel
 from judge.protocol.values import Area, Container, Key, Value
 from judge.results.result import Verdict
 from judge.workspace.settings import Mode
@@ -14,6 +15,7 @@ from judge.workspace.sources import Sources
 MAX_RUNNER_MESSAGE = 32 * 2**20
 Precision = Literal["own", "float64", "float16", "rerounded"]
 """The last shares no rounding error with the reference: float64 in spite of its casts, on nudged float64 inputs."""
+Arithmetic = Literal["float16", "tf32", "float32", "float64"]
 
 
 class Timing(StrEnum):
@@ -155,6 +157,25 @@ class RunTwin(Tagged):
 
 
 @dataclass(frozen=True)
+class CountOperations(Tagged):
+    """Makes one more call. Reply: Counted."""
+
+    inputs: Container
+
+
+@dataclass(frozen=True)
+class Probe(Tagged):
+    """All that a probe is asked. Reply: Probed."""
+
+    problem: Sources
+    entry: Sources
+    seed: int
+    mode: Mode
+    traces: bool
+    """Otherwise a tool watches it from outside."""
+
+
+@dataclass(frozen=True)
 class Done(Tagged):
     pass
 
@@ -221,6 +242,16 @@ class Finished(Tagged):
 
 
 @dataclass(frozen=True)
+class Counted(Tagged):
+    operations: tuple[tuple[Arithmetic, int], ...]
+
+
+@dataclass(frozen=True)
+class Probed(Tagged):
+    kernels: tuple[Kernel, ...]
+
+
+@dataclass(frozen=True)
 class Lend(Tagged):
     """Comes with the descriptor of a chunk of the runner's GPU memory. No reply."""
 
@@ -258,9 +289,9 @@ class Failed(Tagged):
 
 Request = (
     Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built
-    | BuildFailed | LendSaved
+    | BuildFailed | LendSaved | CountOperations | Probe
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Returned | Called | Finished | NeedMemory | NeedBuild
-    | Failed | Lend
+    | Failed | Lend | Counted | Probed
 )  # fmt: skip

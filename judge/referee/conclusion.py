@@ -15,6 +15,7 @@ from judge.emulator.device import EmulatedGpu
 from judge.emulator.limits import NeedsGpuError
 from judge.protocol.jobs import Job
 from judge.protocol.messages import Timing
+from judge.referee.efficiency import with_efficiency
 from judge.referee.endings import RejectionError
 from judge.referee.failure_file import save_failure, saved_seed
 from judge.referee.match import Match
@@ -94,7 +95,10 @@ def _played(result: Result, match: Match, job: Job) -> Result:
         notes=tuple(_caveats(match)),
         worst_error=match.oracle.checker.worst,
     )
-    return result if result.device.kind == "emulated" else _timed(result, match, job)
+    if result.device.kind == "emulated":
+        return result
+    result = _timed(result, match, job)
+    return with_efficiency(result, match) if result.device.kind == "cuda" else result
 
 
 def _bypassed_the_emulator(match: Match, error: RejectionError) -> bool:

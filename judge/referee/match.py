@@ -30,7 +30,7 @@ class Match:
         self, venue: Venue, reference_line: Line, entry_line: Line, seed: int, end_scout: Callable[[], None]
     ) -> None:
         job = venue.job
-        self._venue = venue
+        self.venue = venue
         self._job = job
         self._seed = seed
         self._end_scout = end_scout
@@ -47,7 +47,7 @@ class Match:
 
     def play(self) -> None:
         """Returns if the entry is accepted, and raises RejectionError if not."""
-        self._venue.progress("Loading")
+        self.venue.progress("Loading")
         for remote in (self.reference.remote, self.entry.remote):
             remote.emulate_if_needed(derived_seed(self._seed, "warps"))
         # The entry builds while the reference does its first work.
@@ -63,26 +63,27 @@ class Match:
                 raise
         loading.result()
         self._end_scout()
-        self._venue.progress("Checking")
+        self.venue.progress("Checking")
         self._room.require()
         try:
             self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
             self.reference.remote.drop("weights")
             self.calls.check(first, timed=False)
-            self._check_edges()
-            if self._venue.is_emulated:
+            if self._job.check_edges:
+                self._check_edges()
+            if self.venue.is_emulated:
                 self._check_more()
             else:
-                self._venue.progress("Timing")
+                self.venue.progress("Timing")
                 self._time()
-                if self._venue.device.info.kind == "cuda":
+                if self.venue.device.info.kind == "cuda":
                     self.cross_check.run(first[0].answer, self.disturbances)
         except (MisfitError, torch.OutOfMemoryError):
             self._room.blame_hoarding()
             raise
 
     def close(self, reference_is_sound: bool) -> None:
-        reference, pool = self.reference.remote, self._venue.pool
+        reference, pool = self.reference.remote, self.venue.pool
         for remote in (reference, self.entry.remote):
             remote.lock.close()
         pool.close(self.entry.remote.line)
@@ -94,9 +95,9 @@ class Match:
     def _reference_can_serve_again(self) -> bool:
         reference = self.reference
         # Switching dropout off is for good, as is emulating, and an extension may hold state that no import resets.
-        if self.dropout_off or self._venue.is_emulated or reference.remote.builds.made or reference.ran_twins:
+        if self.dropout_off or self.venue.is_emulated or reference.remote.builds.made or reference.is_spent:
             return False
-        return reference.remote.arena.total_size() + reference.footprint() <= 2 * self._venue.device.batch_bytes
+        return reference.remote.arena.total_size() + reference.footprint() <= 2 * self.venue.device.batch_bytes
 
     def _start_reference(self) -> tuple[list[Case], Mode]:
         """The first call's answer, and the mode for the entry."""
@@ -127,7 +128,7 @@ class Match:
         reference, remote = self.reference, self.entry.remote
         remote.limit_s = limits.time_limit_s(self._job, reference.driver.call_s, reference.load_s)
         remote.limit_memory(limits.memory_limit(self._job, reference.footprint()))
-        if self._venue.device.info.kind == "cuda":
+        if self.venue.device.info.kind == "cuda":
             remote.gpu_memory_limit = limits.gpu_memory_limit(self._job, reference.footprint())
 
     def _check_edges(self) -> None:
@@ -154,7 +155,7 @@ class Match:
             self.calls.check(cases, timed=True)
 
         self.disturbances = time_both(
-            self._venue,
+            self.venue,
             self.entry.driver,
             self.reference.driver,
             Rounds(

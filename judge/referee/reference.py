@@ -8,8 +8,11 @@ from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.devices.host import available_memory
 from judge.protocol.channel import ProtocolError
 from judge.protocol.messages import (
+    Arithmetic,
     Call,
     Called,
+    Counted,
+    CountOperations,
     Done,
     Draw,
     DrawInputs,
@@ -64,6 +67,7 @@ class Twin:
 
 class Reference:
     weights: Container
+    latest: Case
 
     def __init__(self, venue: Venue, line: Line, seed: int, step_limit_s: float) -> None:
         problem = venue.job.problem
@@ -76,7 +80,8 @@ class Reference:
             venue, line, {"problem": problem.sources}, int(0.9 * available_memory()), is_reference=True
         )
         self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, self.remote.arena))
-        self.ran_twins = False
+        self.is_spent = False
+        """Whether its process holds what another run should not inherit."""
         self.load_s = 0.0
         self.history: list[Draw] = []
         self.changed_inputs: set[Location] = set()
@@ -113,6 +118,7 @@ class Reference:
         for draw, inputs, reply in zip(draws, drawn, replies, strict=False):
             cases.append(Case(len(self.history), draw, inputs, reply.output))
             self.history.append(draw)
+        self.latest = cases[-1]
         if draws[0].source == "random" or not self.input_size:
             self.input_size = max(stored_size(case.inputs) for case in cases)
             self.output_size = max(stored_size(case.answer) for case in cases)
@@ -137,6 +143,16 @@ class Reference:
                 readings = take_readings(play, effort, driver.gated_us())
         return Calibration(readings.taken, driver.samples_us) if readings else None
 
+    def count_operations(self, case: Case) -> dict[Arithmetic, int]:
+        """Its last call, since a twin would miss it. Nothing is counted where counting fails."""
+        self.remote.used_s, self.remote.limit_s = 0.0, self._step_limit_s
+        try:
+            counted = self.remote.request(CountOperations(case.inputs), Counted)
+        except (JudgeError, RejectionError):
+            self.is_spent = True
+            return {}
+        return {kind: count for kind, count in counted.operations if 0 < count < 2**63}
+
     def footprint(self) -> int:
         """The device memory that one model needs for a call."""
         return max(self.driver.peak_memory, self.input_size + self.output_size + stored_size(self.weights))
@@ -155,7 +171,7 @@ class Reference:
         """
         if twin.broken or self.remote.has_ended:
             return None
-        self.ran_twins = True
+        self.is_spent = True
         missed = tuple(self.history[twin.calls_seen : case.index])
         twin.calls_seen = case.index + 1
         request = RunTwin(twin.number, twin.mode, twin.precision, missed, case.draw, case.inputs)

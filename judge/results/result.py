@@ -10,6 +10,8 @@ from judge.common.codec import DecodeError, decode, encode
 from judge.workspace.settings import Mode
 
 FORMAT = 1
+NO_COMPILED_TIME = "The reference has no time under torch.compile"
+Bound = Literal["memory", "arithmetic"]
 
 
 class Verdict(StrEnum):
@@ -54,6 +56,23 @@ class WorstError:
     allowed: float
 
 
+@dataclass(frozen=True)
+class Throughput:
+    values_per_s: float
+    bytes_per_s: float
+    operations_per_s: float | None
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The least time that the device needs for the problem's work."""
+
+    time_us: float
+    bound: Bound
+    share: float
+    """Of the entry's time."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     format: int = FORMAT
@@ -68,6 +87,9 @@ class Result:
     reference_us: float | None = None
     reference_interval_us: tuple[float, float] | None = None
     speedup: float | None = None
+    compiled_us: float | None = None
+    throughput: Throughput | None = None
+    floor: Floor | None = None
     calls: int = 0
     samples: int = 0
     worst_error: WorstError | None = None
@@ -91,10 +113,12 @@ class Result:
             raise ValueError("a result has all of its times or none")
         if any(timed) and not self.accepted:
             raise ValueError("only an accepted result has times")
-        if not all(0 < figure < math.inf for figure in figures if isinstance(figure, float)):
+        if not all(0 < figure < math.inf for figure in (*figures, self.compiled_us) if isinstance(figure, float)):
             raise ValueError("a result's times are positive and finite")
         if any(timed) and self.device.kind == "emulated":
             raise ValueError("an emulated result has no times")
+        if self.floor and not self.floor.time_us <= (self.time_us or 0):
+            raise ValueError("no time lies below its floor")
         if self.ranked and not any(timed):
             raise ValueError("only a timed result is ranked")
 

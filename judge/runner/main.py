@@ -3,14 +3,17 @@
 import os
 import socket
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import torch
 from torch import nn
 
 from judge.common.errors import JudgeError
 from judge.emulator.device import RunningGpu
 from judge.protocol.channel import ChannelClosedError
 from judge.protocol.messages import (
+    Counted,
+    CountOperations,
     Done,
     DrawInputs,
     Drawn,
@@ -29,6 +32,7 @@ from judge.protocol.messages import (
 )
 from judge.protocol.values import Container
 from judge.runner.calls import Caller
+from judge.runner.counting import OperationCounter
 from judge.runner.draws import Drawer
 from judge.runner.dropout import switch_dropout_off
 from judge.runner.extensions import Extensions
@@ -90,6 +94,8 @@ class Runner:
                 self._finish(self._prepare(request))
             case DrawInputs():
                 self._finish(self._draw(request))
+            case CountOperations():
+                self._finish(self._count(request))
             case Emulate():
                 link.device = RunningGpu(request.library, request.seed, request.alignment)
                 self._finish(Done())
@@ -149,6 +155,13 @@ class Runner:
             drawn.append(described)
             del arguments  # Two draws may not fit at once.
         return Drawn(tuple(drawn))
+
+    def _count(self, request: CountOperations) -> Counted:
+        device = self._link.device.torch_device
+        arguments: Any = self._link.arena.copy_out(request.inputs, [], lambda raw: raw.to(device, copy=True))
+        with torch.no_grad(), OperationCounter() as counter:
+            self._model(*arguments)
+        return Counted(tuple(counter.operations.items()))
 
     def _twin(self, request: RunTwin) -> Twin:
         if request.twin not in self._twins:

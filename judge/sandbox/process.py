@@ -100,8 +100,8 @@ class Spawner:
         self._control = control
         self.readable = readable
 
-    def confining(self, readable: tuple[str, ...]) -> "Spawner":
-        """The same line, for processes that may read only these paths."""
+    def confining(self, readable: tuple[str, ...] | None) -> "Spawner":
+        """The same line, for processes that may read only these paths. None leaves them unconfined."""
         return Spawner(self._control, readable)
 
     def spawn(

@@ -12,8 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from judge import __version__
+from judge.builder.cache import cache_folder
 from judge.common.errors import UsageError
 from judge.common.text import printable
+from judge.protocol.jobs import Job
 from judge.results.result import DeviceInfo, Result, ToolchainInfo, Verdict
 from judge.sandbox import confinement
 from judge.workspace.contest import Contest
@@ -57,7 +59,11 @@ def checked_isolation(sandbox: bool, publish: bool, allow_unconfined: bool) -> s
     return isolation
 
 
-def private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:
+def plain_job(problem: Problem, entry: Sources, blank: Result, sandbox: bool) -> Job:
+    return Job(problem, entry, blank, str(cache_folder()), _private_folders(Contest.find(), entry) if sandbox else None)
+
+
+def _private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:
     # Outside a contest the root is just the current folder, which may be part of the system.
     results = contest.root if os.path.isdir(contest.root / "problems") else contest.leaderboard
     return tuple(os.path.abspath(path) for path in (os.path.expanduser("~"), results, entry.folder))

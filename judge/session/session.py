@@ -7,17 +7,16 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Self
 
-from judge.builder.cache import cache_folder
-from judge.protocol.jobs import Job
 from judge.results.result import Result, Verdict
 from judge.results.store import Store
+from judge.session.compiled import CompiledBaseline
 from judge.session.request import (
     blank_result,
     check_options,
     checked_device,
     checked_isolation,
     failure_path,
-    private_folders,
+    plain_job,
 )
 from judge.session.warm_referee import WarmReferee
 from judge.workspace.contest import Contest
@@ -48,6 +47,7 @@ class Session:
         save_failure: PathLike | None = None,
         replay: PathLike | None = None,
         stock_build: bool = False,
+        time_compiled: bool = False,
         allow_unconfined: bool = False,
         progress: Callable[[str], None] | None = None,
     ) -> Result:
@@ -62,22 +62,25 @@ class Session:
         if record:
             store.check_writable(publish)
         keep_warm = not isinstance(self, SingleRun)
-        job = Job(
-            found,
-            entry,
-            blank_result(found, entry, self._device, author, seed, isolation),
+        job = replace(
+            plain_job(found, entry, blank_result(found, entry, self._device, author, seed, isolation), self._sandbox),
             seed_is_secret=seed is None and replay is None,
             time_limit_s=time_limit,
             save_failure=None if save_failure is None else failure_path(save_failure),
             replay=None if replay is None else os.path.abspath(os.path.expanduser(replay)),
             stock_build=stock_build,
-            cache=str(cache_folder()),
             keep_warm=keep_warm,
             quick_timing=keep_warm and not publish,
-            private=private_folders(contest, entry) if self._sandbox else None,
         )
+        progress = progress or _ignore
         with self._turn:
-            result = self._referee.judge(job, progress or _ignore, _import_tables if record else _ignore).result
+            result = self._referee.judge(job, progress, _import_tables if record else _ignore).result
+            if result.time_us:
+                baseline = CompiledBaseline(job, result)
+                if time_compiled or (publish and result.device.kind == "cuda" and not baseline.is_known):
+                    progress("Compiling the reference with torch.compile")
+                    baseline.measure(lambda compiled: self._referee.judge(compiled, _ignore).result)
+                result = baseline.added_to_result()
         if record:
             try:
                 # The judge's own trouble says nothing about the entry, so it is never published.
@@ -123,6 +126,7 @@ def evaluate(
     save_failure: PathLike | None = None,
     replay: PathLike | None = None,
     stock_build: bool = False,
+    time_compiled: bool = False,
     sandbox: bool = True,
     allow_unconfined: bool = False,
     progress: Callable[[str], None] | None = None,
@@ -140,6 +144,7 @@ def evaluate(
             save_failure=save_failure,
             replay=replay,
             stock_build=stock_build,
+            time_compiled=time_compiled,
             allow_unconfined=allow_unconfined,
             progress=progress,
         )

@@ -1,0 +1,41 @@
+"""The caller's side of `judge profile`."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+
+from judge.common.errors import UsageError
+from judge.protocol.jobs import Judged
+from judge.session.compiled import CompiledBaseline
+from judge.session.request import blank_result, check_options, checked_device, checked_isolation, plain_job
+from judge.session.warm_referee import WarmReferee
+from judge.workspace.contest import Contest
+from judge.workspace.sources import read_entry
+
+
+def profile_entry(
+    problem: str,
+    submission: str,
+    *,
+    device: str,
+    seed: int | None,
+    time_limit: float | None,
+    sandbox: bool,
+    use_tools: bool,
+    progress: Callable[[str], None],
+) -> Judged:
+    check_options(seed, time_limit, record=False, publish=False, replaying=False)
+    device = checked_device(device).replace("auto", "cuda")
+    if device == "cpu":
+        raise UsageError("judge profile needs a GPU. On the CPU, `judge run` checks an entry.")
+    found, entry = Contest.find().problem(problem), read_entry(submission)
+    isolation = checked_isolation(sandbox, publish=False, allow_unconfined=False)
+    job = replace(
+        plain_job(found, entry, blank_result(found, entry, device, None, seed, isolation), sandbox),
+        seed_is_secret=seed is None,
+        time_limit_s=time_limit,
+        use_tools=use_tools,
+    )
+    with closing(WarmReferee(device, sandbox, "judge.authoring.profiling.main")) as referee:
+        judged = referee.judge(job, progress)
+    return replace(judged, result=CompiledBaseline(job, judged.result).added_to_result())

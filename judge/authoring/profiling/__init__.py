@@ -1,0 +1,1 @@
+"""`judge profile`, in a referee's process."""

@@ -1,0 +1,56 @@
+"""The process that judges an entry, and then has it profiled."""
+
+import socket
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from judge.authoring.profiling import ncu, sanitizer
+from judge.authoring.profiling.advice import advice_for
+from judge.authoring.profiling.probes import run_probe
+from judge.builder.toolchain import find_in_toolkit
+from judge.common.text import printable
+from judge.protocol.jobs import Judged
+from judge.protocol.profiles import Kernel, Profile, ToolReport
+from judge.referee.conclusion import judge_job
+from judge.referee.main import serve
+from judge.referee.venue import Venue
+from judge.results.result import Verdict
+from judge.sandbox.process import Spawner
+
+_WORTH_A_LOOK = (Verdict.ACCEPTED, Verdict.WRONG_ANSWER, Verdict.RUNTIME_ERROR, Verdict.RULE_VIOLATION)
+_MOST_KERNELS = 200
+
+
+def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
+    serve(connection, spawner, scratch, _profile)
+
+
+def _profile(venue: Venue) -> Judged:
+    result = judge_job(venue)
+    if result.verdict not in _WORTH_A_LOOK:
+        return Judged(result)
+    venue.progress("Tracing its kernels")
+    traced = run_probe(venue, times=True)
+    kernels = tuple(replace(kernel, counters=None) for kernel in traced.kernels[:_MOST_KERNELS])
+    if traced.failure:
+        reports = [ToolReport("torch.profiler", "failed", traced.failure)]
+    else:
+        reports = [_spills()]
+        kernels, counting = ncu.with_counters(venue, kernels)
+        reports.append(counting)
+    reports += sanitizer.reports(venue)
+    processors = torch.cuda.get_device_properties(venue.device.torch_device).multi_processor_count
+    shown = tuple(_advised(kernel, processors) for kernel in kernels)
+    return Judged(result, profile=Profile(shown, tuple(replace(r, message=printable(r.message)) for r in reports)))
+
+
+def _spills() -> ToolReport:
+    if find_in_toolkit("cuobjdump"):
+        return ToolReport("cuobjdump", "passed", "it gave the local memory of the entry's own kernels")
+    return ToolReport("cuobjdump", "missing", "not installed, so spills are unknown. It comes with the CUDA toolkit.")
+
+
+def _advised(kernel: Kernel, processors: int) -> Kernel:
+    return replace(kernel, name=printable(kernel.name), advice=tuple(advice_for(kernel, processors)))

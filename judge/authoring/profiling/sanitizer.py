@@ -1,0 +1,43 @@
+"""Bad accesses and races, from compute-sanitizer."""
+
+import re
+
+from judge.authoring.profiling.probes import PYTORCH_PREFIX, failed, run_probe, why_not
+from judge.protocol.profiles import ToolReport
+from judge.referee.venue import Venue
+
+_CLEAN = {"memcheck": "no bad memory access", "racecheck": "no race on shared memory"}
+_COMMON = (
+    *("--target-processes=application-only", "--print-limit=3", "--show-backtrace=no", "--launch-count=64"),
+    "--launch-timeout=0",  # The probe's own time limit holds.
+    f"--kernel-name-exclude=kns={PYTORCH_PREFIX}",
+)
+_OPTIONS = {"memcheck": ("--padding=256", "--report-api-errors=no"), "racecheck": ()}
+_SHOWN_LINES = 24
+
+
+def reports(venue: Venue) -> list[ToolReport]:
+    if report := why_not(venue, "compute-sanitizer", "bad accesses and races were not looked for"):
+        return [report]
+    found: list[ToolReport] = []
+    for check, options in _OPTIONS.items():
+        venue.progress(f"Running compute-sanitizer's {check}")
+        command = ["compute-sanitizer", f"--tool={check}", *_COMMON, *options]
+        # Otherwise the tensors are parts of one allocation, and an overrun lands in a neighbour unseen.
+        outcome = run_probe(venue, command, times=False, PYTORCH_NO_CUDA_MEMORY_CACHING="1")
+        if errors := errors_in(outcome.printed):
+            return [*found, ToolReport(check, "found_errors", errors)]
+        if outcome.failure or errors is None:
+            return [*found, failed(venue, check, f"{outcome.failure}\n{outcome.printed}")]
+        found.append(ToolReport(check, "passed", f"compute-sanitizer found {_CLEAN[check]}"))
+    return found
+
+
+def errors_in(printed: str) -> str | None:
+    """Empty if it found none, and None if it checked nothing."""
+    lines = [line.removeprefix("=========")[1:] for line in printed.splitlines() if line.startswith("=========")]
+    summary = re.search(r"(?:ERROR|RACECHECK) SUMMARY: (\d+)", printed)
+    if not summary or re.search(r"Error: (Device not supported|Target application terminated|No attachable)", printed):
+        return None
+    shown = [line for line in lines if line.strip() and line != "COMPUTE-SANITIZER"]
+    return "\n".join(shown[:_SHOWN_LINES]) if int(summary[1]) else ""

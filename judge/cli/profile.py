@@ -1,0 +1,96 @@
+"""`judge profile`."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from judge.cli.output import Status, console, json_option, print_json, status_of, time_text
+from judge.common.text import shortened
+
+if TYPE_CHECKING:
+    from judge.protocol.profiles import Kernel, Profile
+
+_SHOWN_KERNELS = 12
+_MARKS = {"passed": "✓", "found_errors": "✗", "failed": "!", "missing": "-", "skipped": "-"}
+
+
+@click.command()
+@click.argument("problem")
+@click.argument("submission")
+@click.option("--device", default="auto", metavar="auto|cuda|cuda:N", help="auto takes the first GPU.")
+@json_option
+@click.option("--seed", type=int, metavar="N", help="Judge it on the draws of the run that had this seed.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="As for `judge run`. Each tool gets twice as long.")
+@click.option("--no-tools", is_flag=True, help="Leave out ncu and compute-sanitizer, which weaken the sandbox.")
+@click.option("--no-sandbox", is_flag=True, help="Run the entry, the problem and the compilers with your own rights.")
+def profile(
+    problem: str,
+    submission: str,
+    device: str,
+    as_json: bool,
+    seed: int | None,
+    time_limit: float | None,
+    no_tools: bool,
+    no_sandbox: bool,
+) -> Status:
+    """Show where an entry's time goes on the GPU, and what to try.
+
+    It judges the entry first, and records nothing.
+    """
+    from judge.authoring.profile import profile_entry
+    from judge.cli.progress import showing_progress
+    from judge.cli.report import print_report
+    from judge.common.codec import encode
+
+    with showing_progress() as progress:
+        judged = profile_entry(
+            problem,
+            submission,
+            device=device,
+            seed=seed,
+            time_limit=time_limit,
+            sandbox=not no_sandbox,
+            use_tools=not no_tools,
+            progress=progress,
+        )
+    result = judged.result
+    if as_json:
+        print_json({"result": result.to_dict(), **(encode(judged.profile) or {"kernels": [], "tools": []})})
+    else:
+        again = ["judge", "run", problem, submission, *["--device", device] * (device != "auto")]
+        print_report(result, submission, [*again, *["--no-sandbox"] * no_sandbox, "--seed", str(result.seed)])
+        if judged.profile:
+            console().print("\n".join(profile_lines(judged.profile)), soft_wrap=True)
+    return status_of(result)
+
+
+def profile_lines(found: "Profile") -> Iterator[str]:
+    total_us = sum(kernel.time_us for kernel in found.kernels)
+    if total_us:
+        yield f"\nKernels of one call: {time_text(total_us)}, without the gaps between them"
+        for kernel in found.kernels[:_SHOWN_KERNELS]:
+            times = f", {kernel.launches:,} launches" * (kernel.launches > 1)
+            yield f"  {time_text(kernel.time_us):>11} {kernel.time_us / total_us:>4.0%}  {_short(kernel.name)}{times}"
+            yield from (f"{'':20}{line}" for line in _details(kernel))
+        if rest := found.kernels[_SHOWN_KERNELS:]:
+            yield f"  {time_text(sum(kernel.time_us for kernel in rest)):>11}       {len(rest)} more: see --json"
+    yield "\nTools"
+    for tool in found.tools:
+        yield f"  {_MARKS[tool.status]} {tool.name}: {tool.message}".replace("\n", "\n      ")
+
+
+def _details(kernel: "Kernel") -> Iterator[str]:
+    if kernel.grid:
+        grid, block = (re.sub(r"(x1)+$", "", "x".join(map(str, shape))) for shape in (kernel.grid, kernel.block))
+        spills = {None: "", 0: ", no spills"}.get(kernel.local_bytes, f", {kernel.local_bytes} B spilled or local")
+        yield f"grid {grid}, block {block}, {kernel.registers} registers{spills}, {kernel.shared_bytes} B shared"
+    shares = vars(kernel.counters).items() if kernel.counters else ()
+    if counters := [f"{name.replace('_', ' ')} {share:.0%}" for name, share in shares if share is not None]:
+        yield ", ".join(counters)
+    yield from (f"try: {advice}" for advice in kernel.advice)
+
+
+def _short(name: str) -> str:
+    return shortened(re.sub(r"^void |\(anonymous namespace\)::|(?<=\S)\([^()]*\)$", "", name), 110)
