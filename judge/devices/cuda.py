@@ -53,6 +53,8 @@ class Gpu(Device):
         measured = contexts.open_fast_context(self._index, launch_times_us)
         self.start()
         self.lends_memory = use_lendable_memory(self.torch_device)
+        # Without a limit, a request that can never be met is mapped piece by piece until the GPU is full.
+        torch.cuda.set_per_process_memory_fraction(0.999)
         self._gate = driver.map_page(gate.address)
         # The first use of a kernel loads it, which is better done before there is an entry to wait for.
         self.flush_cache()

@@ -12,7 +12,7 @@ MIN_SAMPLES = 2
 TRUSTED_SAMPLES = 64
 """With fewer, a tight interval may be luck."""
 BUDGET_S = 1.0
-OVERTIME_S, OVERTIME_FROM = 1.0, 1.5
+OVERTIME_S, OVERTIME_FROM = 0.4, 1.5
 """For an entry whose interval is still so many times as wide as wanted."""
 QUICK_BUDGET_S = 0.45
 """For a warm session, where timing is most of the wait."""
@@ -41,8 +41,10 @@ class Standing:
     limit_s: float
 
 
-def is_settled(samples_us: Sequence[float], precision: float) -> bool:
-    return len(samples_us) >= TRUSTED_SAMPLES and estimate(samples_us).is_within(precision, _FINEST_US)
+def is_settled(samples_us: Sequence[float], precision: float, leeway: float = 1.0) -> bool:
+    return len(samples_us) >= TRUSTED_SAMPLES and estimate(samples_us).is_within(
+        leeway * precision, leeway * _FINEST_US
+    )
 
 
 def reference_is_settled(samples_us: Sequence[float], precision: float) -> bool:
@@ -54,7 +56,7 @@ def reference_is_settled(samples_us: Sequence[float], precision: float) -> bool:
 def budget_s(samples_us: Sequence[float], precision: float, quick: bool) -> float:
     if quick:
         return QUICK_BUDGET_S
-    return BUDGET_S + OVERTIME_S * (not is_settled(samples_us, OVERTIME_FROM * precision))
+    return BUDGET_S + OVERTIME_S * (not is_settled(samples_us, precision, OVERTIME_FROM))
 
 
 def next_batch(now: Standing) -> int:

@@ -21,6 +21,11 @@ _CONFLICTS, _SHARED_STEPS = (
     "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum",
     "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum",
 )
+_SECTORS = {
+    "loaded_bytes_used": "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum",
+    "stored_bytes_used": "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum",
+}
+_NEGLIGIBLE = 0.05
 _MOST_LAUNCHES = 16
 _COMMAND = (
     "ncu",
@@ -28,7 +33,7 @@ _COMMAND = (
     *("--profile-from-start=off", f"--launch-count={_MOST_LAUNCHES}", "--target-processes=application-only"),
     *("--kernel-name-base=mangled", f"--kernel-name=regex:^(?!{PYTORCH_PREFIX})"),
     *("--csv", "--print-kernel-base=mangled", "--print-units=base"),
-    f"--metrics={','.join([*_PERCENTAGES.values(), _CONFLICTS, _SHARED_STEPS])}",
+    f"--metrics={','.join([*_PERCENTAGES.values(), *_SECTORS.values(), _CONFLICTS, _SHARED_STEPS])}",
 )
 Launch = tuple[str, str, str]
 """A kernel's name, grid and block."""
@@ -62,7 +67,10 @@ def counters_in(printed: str) -> dict[Launch, Counters]:
 
 
 def _counters(values: dict[str, float]) -> Counters:
-    # A kernel with no load, or no store, shows 0%.
-    shares = {name: round(values[key] / 100, 4) for name, key in _PERCENTAGES.items() if values.get(key)}
+    shares = {name: round(values[key] / 100, 4) for name, key in _PERCENTAGES.items() if key in values}
+    sectors = {name: values.get(key, 0) for name, key in _SECTORS.items()}
+    for name, count in sectors.items():
+        if count <= _NEGLIGIBLE * sum(sectors.values()):
+            shares.pop(name, None)  # How well a reduction stores its one value is no matter.
     steps = values.get(_SHARED_STEPS)
     return Counters(**shares, bank_conflicts=round(values.get(_CONFLICTS, 0) / steps, 4) if steps else None)

@@ -14,6 +14,7 @@ _COMMON = (
 )
 _OPTIONS = {"memcheck": ("--padding=256", "--report-api-errors=no"), "racecheck": ()}
 _SHOWN_LINES = 24
+_CHATTER = ("COMPUTE-SANITIZER", "Error: process didn't terminate", "Target application returned")
 
 
 def reports(venue: Venue) -> list[ToolReport]:
@@ -39,5 +40,5 @@ def errors_in(printed: str) -> str | None:
     summary = re.search(r"(?:ERROR|RACECHECK) SUMMARY: (\d+)", printed)
     if not summary or re.search(r"Error: (Device not supported|Target application terminated|No attachable)", printed):
         return None
-    shown = [line for line in lines if line.strip() and line != "COMPUTE-SANITIZER"]
+    shown = [line for line in lines if line.strip() and not line.startswith(_CHATTER)]
     return "\n".join(shown[:_SHOWN_LINES]) if int(summary[1]) else ""

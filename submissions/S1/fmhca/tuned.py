@@ -74,7 +74,7 @@ attend(const half* q, const half* kv, half* out, int seq_q, int seq_kv, float sc
         #pragma unroll
         for (int i = 0; i < D / 16; i++) {
             const int row = first + i % 2 * 8 + lane / 4;
-            query[i % 2][i / 2] = row < seq_q ? __ldcs((const uint4*)(q + row * stride + i / 2 * 32)) : uint4{};
+            query[i % 2][i / 2] = row < seq_q ? __ldg((const uint4*)(q + row * stride + i / 2 * 32)) : uint4{};
         }
     };
     int first = (blockIdx.y * WARPS + threadIdx.x / 32) * 16;

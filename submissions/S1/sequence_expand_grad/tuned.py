@@ -12,7 +12,7 @@ CUDA = r"""
 constexpr int THREADS = 1024;
 constexpr int BLOCKS_PER_SM = 1;
 constexpr int LOADS = 8;
-constexpr int PREFETCHED_LINES = 512;
+constexpr int PREFETCHED_LINES = 256;
 
 template <typename T, int N> struct alignas(N * sizeof(T)) Pack { T values[N]; };
 

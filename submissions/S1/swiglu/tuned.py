@@ -4,8 +4,8 @@ from torch import nn
 from torch.utils.cpp_extension import load_inline
 
 CUDA = r"""
-constexpr int THREADS = 256;
-constexpr int LOADS = 2;
+constexpr int THREADS = 512;
+constexpr int LOADS = 1;
 
 __device__ float gated(float gate, float value) { return value * gate / (1 + __expf(-gate)); }
 
