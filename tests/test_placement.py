@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 import torch
+from support import AFFINE, write_entry
 
 from judge.runner.placement import Placement
 
@@ -27,3 +30,11 @@ def test_small_inputs_move_about_from_call_to_call():
         del placed
         placement.release()
     assert len(addresses) > 10
+
+
+@pytest.mark.gpu
+def test_large_inputs_move_from_batch_to_batch(gpu):
+    Path("large.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**20"))
+    result = gpu.evaluate("large.py", write_entry("entry.py", "print(x.data_ptr())\nreturn 2 * x + 1"))
+    assert 2 < len(set(result.log.split())) < result.calls / 3
+    assert "waits for the GPU" not in str(result.notes)

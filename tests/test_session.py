@@ -181,13 +181,14 @@ def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, devic
 @pytest.mark.gpu
 @ALONE
 def test_an_entry_that_fills_the_gpu_is_blamed_for_it():
-    hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**29, dtype=torch.uint8, device='cuda'))"
-    entry = write_entry("entry.py", f"if not hoard:\n    {hoard}\nreturn 2 * x + 1", "hoard = []")
-    Path("reference.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**23"))
+    hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**27, dtype=torch.uint8, device='cuda'))"
+    forward = f"out = x.mul(2).add_(1)\nif not hoard:\n    {hoard}\nreturn out"
+    entry = write_entry("entry.py", forward, "hoard = []")
+    Path("reference.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "2**26"))
     Path("problem.yaml").write_text("limits: {gpu_memory_mib: 1e9}")
     result = judge.evaluate(Path.cwd(), entry, device="cuda")
     assert result.verdict == "memory_limit"
-    assert "used more than" not in result.message
+    assert "holds so much memory" in result.message
 
 
 @pytest.mark.gpu

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from judge.devices.contexts import choose
+from judge.devices.contexts import choose, usual_event_us
+from judge.protocol.messages import ContextTimes
 from judge.referee.statistics import estimate
 from judge.referee.stopping import (
     BUDGET_S,
     MAX_BATCH,
     TRUSTED_SAMPLES,
     Standing,
+    budget_s,
     is_settled,
     next_batch,
     reference_is_settled,
@@ -96,5 +98,16 @@ def test_the_entry_needs_a_tighter_interval_than_the_reference(samples, settled)
 )
 def test_slow_contexts_are_discarded(seen, offered, tried):
     discarded = []
+    seen, offered = ([ContextTimes(launch_us, 1.0) for launch_us in each] for each in (seen, offered))
     assert choose(iter(offered).__next__, lambda: discarded.append(True), seen) == tuple(offered[:tried])
     assert len(discarded) == tried - 1
+
+
+def test_what_events_cost_is_taken_from_all_fast_contexts():
+    fast = [ContextTimes(1.9, event_us) for event_us in (1.2, 1.3, 9.0, 0.0)]
+    assert usual_event_us([*fast, *[ContextTimes(2.1, 1.5)] * 4]) == pytest.approx(1.25)
+
+
+def test_a_time_between_two_ticks_gets_no_overtime():
+    one_tick, two_ticks = ([4.48] * 200 + [later] * 200 for later in (4.5121, 4.544))
+    assert budget_s(one_tick, 0.001, quick=False) == BUDGET_S < budget_s(two_ticks, 0.001, quick=False)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
@@ -9,7 +10,7 @@ import torch
 
 from judge.common.errors import JudgeError
 from judge.devices.gate import Gate
-from judge.protocol.messages import Timing
+from judge.protocol.messages import ContextTimes, Timing
 from judge.results.result import DeviceInfo
 
 
@@ -71,6 +72,8 @@ class Device(ABC):
     """How many are worth starting ahead of need."""
     precision: float
     """Timing may stop once a median is known to within this share of itself."""
+    shift_bytes = 0
+    """How far its large tensors may move, from batch to batch."""
     cache_bytes = 0
     """Of its last cache, where a floor is worked out."""
     opens_slowly = False
@@ -83,8 +86,8 @@ class Device(ABC):
         """Readies this process for the device. It can disturb another run's timing, so hold the lock."""
 
     @abstractmethod
-    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
-        """`start`, for a process that times calls. It takes, and returns, the launch times that contexts showed."""
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
+        """`start`, for a process that times calls. It takes, and returns, what contexts have shown."""
 
     @abstractmethod
     def allocate(self, size: int) -> tuple[torch.Tensor, int]:
@@ -127,6 +130,10 @@ class Device(ABC):
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
         """A runner's clock for one batch, on a device that has a clock of its own."""
         raise JudgeError(f"only the referee can time calls on {self.info.name}")
+
+    def shifted(self, size: int) -> AbstractContextManager[None]:
+        """Sets `size` bytes aside meanwhile. They do not count in `peak_memory`."""
+        return nullcontext()
 
     def memory_held_by(self, processes: Sequence[int]) -> int:
         """Of the device's own memory, where it has any and can tell."""

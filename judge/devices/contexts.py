@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from judge.devices import driver
 from judge.devices.gate import Gate
+from judge.protocol.messages import ContextTimes
 
 ENOUGH_TO_COMPARE = 6
 _MAX_REJECTED = 10
@@ -16,12 +17,20 @@ _MARGIN = 1.05
 _LAUNCHES, _REPEATS = 8, 15
 
 
-def is_fast(launch_us: float, seen: Sequence[float]) -> bool:
+def is_fast(context: ContextTimes, seen: Sequence[ContextTimes]) -> bool:
     # A low rank, since a run of slow contexts must not become the standard.
-    return len(seen) >= ENOUGH_TO_COMPARE and launch_us <= _MARGIN * sorted(seen)[len(seen) // 16]
+    launches_us = sorted(each.launch_us for each in seen)
+    return len(seen) >= ENOUGH_TO_COMPARE and context.launch_us <= _MARGIN * launches_us[len(seen) // 16]
 
 
-def choose(measure_new: Callable[[], float], discard: Callable[[], None], seen: Sequence[float]) -> tuple[float, ...]:
+def usual_event_us(seen: Sequence[ContextTimes]) -> float:
+    """Over the fast contexts. One context's own figure varies, and the times that it takes do not vary with it."""
+    return _middle([each.event_us for each in seen if is_fast(each, seen)])
+
+
+def choose(
+    measure_new: Callable[[], ContextTimes], discard: Callable[[], None], seen: Sequence[ContextTimes]
+) -> tuple[ContextTimes, ...]:
     """Keeps the first fast context, or the last one tried. Returns all that it measured."""
     tries = _MAX_REJECTED + max(1, ENOUGH_TO_COMPARE - len(seen))
     measured = [measure_new()]
@@ -31,25 +40,26 @@ def choose(measure_new: Callable[[], float], discard: Callable[[], None], seen: 
     return tuple(measured)
 
 
-def open_fast_context(index: int, seen: Sequence[float]) -> tuple[float, ...]:
+def open_fast_context(index: int, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
     """Call it before torch uses the GPU, which then finds this context in place."""
 
-    def measure_new() -> float:
+    def measure_new() -> ContextTimes:
         driver.open_context(index)
-        return _launch_us()
+        return _measure()
 
     return choose(measure_new, lambda: driver.close_context(index), seen)
 
 
-def _launch_us() -> float:
+def _measure() -> ContextTimes:
     gate, kernel = Gate(), driver.load_kernel("empty")
-    address, start, end = driver.map_page(gate.address), driver.new_event(), driver.new_event()
+    address, (before, start, end) = driver.map_page(gate.address), (driver.new_event() for _ in range(3))
     driver.launch(kernel)
     driver.synchronize()
-    spans = []
+    spans, gaps = [], []
     for ticket in gate.issue(_REPEATS):
         driver.hold_stream(address, ticket)
         driver.launch(kernel)
+        driver.record(before)
         driver.record(start)
         for _ in range(_LAUNCHES):
             driver.launch(kernel)
@@ -57,6 +67,13 @@ def _launch_us() -> float:
         gate.open(ticket)
         driver.synchronize()
         spans.append(driver.elapsed_us(start, end))
+        gaps.append(driver.elapsed_us(before, start))
     driver.unmap_page(gate.address)
     gate.close()
-    return statistics.median(spans) / _LAUNCHES
+    return ContextTimes(statistics.median(spans) / _LAUNCHES, _middle(gaps))
+
+
+def _middle(figures: Sequence[float]) -> float:
+    """The mean of their middle half, which is finer than a tick of the clock."""
+    aside = len(figures) // 4
+    return statistics.fmean(sorted(figures)[aside : len(figures) - aside])

@@ -13,7 +13,7 @@ from judge.devices.base import Device, KernelWatch
 from judge.devices.gate import Gate
 from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
 from judge.devices.own_kernels import CodeWatch
-from judge.protocol.messages import Timing
+from judge.protocol.messages import ContextTimes, Timing
 from judge.results.result import DeviceInfo
 
 _FLUSH_BYTES = 64 * 2**20
@@ -42,7 +42,7 @@ class Cpu(Device):
             self._libc.mallopt(_M_MMAP_MAX, 0)
             self._libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
 
-    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
         self.start()
         return ()
 

@@ -1,7 +1,8 @@
 """An NVIDIA GPU as a device."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from judge.devices.gate import DONE_OFFSET, Gate
 from judge.devices.host import loaded_libraries
 from judge.devices.loans import Lender, use_lendable_memory
 from judge.devices.own_kernels import LaunchWatch
-from judge.protocol.messages import Timing
+from judge.protocol.messages import ContextTimes, Timing
 from judge.results.result import DeviceInfo
 
 _MEMORY_ALLOCATION_ERROR = 2
@@ -34,12 +35,14 @@ class Gpu(Device):
         self.chunk = 2**25
         self.batch_bytes = 2**31
         self.scatter_bytes = 2**20  # The largest tensor that PyTorch's allocator keeps among the small ones.
+        self.shift_bytes = 2**29
         # Each takes about 0.6 GiB.
         self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
         self.precision = 0.001
         self.opens_slowly = True
         self.lender = Lender()
         self._index = index
+        self._earlier_peak = 0
         self.cache_bytes = properties.L2_cache_size
         self._runtimes: list[ctypes.CDLL] = []
         self._events: list[tuple[ctypes.c_void_p, ...]] = []
@@ -49,8 +52,9 @@ class Gpu(Device):
         torch.cuda.synchronize()  # Creates the context that the driver calls need.
         self._default_stream = torch.cuda.default_stream()
 
-    def start_runner(self, gate: Gate, launch_times_us: Sequence[float]) -> tuple[float, ...]:
-        measured = contexts.open_fast_context(self._index, launch_times_us)
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
+        measured = contexts.open_fast_context(self._index, seen)
+        self._event_us = contexts.usual_event_us([*seen, *measured])
         self.start()
         self.lends_memory = use_lendable_memory(self.torch_device)
         # Without a limit, a request that can never be met is mapped piece by piece until the GPU is full.
@@ -73,7 +77,19 @@ class Gpu(Device):
         return torch.cuda.mem_get_info(self._index)[0]
 
     def peak_memory(self) -> int:
-        return torch.cuda.max_memory_allocated(self._index)
+        return max(self._earlier_peak, torch.cuda.max_memory_allocated(self._index))
+
+    @contextmanager
+    def shifted(self, size: int) -> Iterator[None]:
+        self._earlier_peak = self.peak_memory()
+        spacer = torch.empty(size, dtype=torch.uint8, device=self.torch_device)
+        torch.cuda.reset_peak_memory_stats(self._index)
+        try:
+            yield
+        finally:
+            self._earlier_peak = max(self._earlier_peak, torch.cuda.max_memory_allocated(self._index) - size)
+            del spacer
+            torch.cuda.reset_peak_memory_stats(self._index)
 
     def release_cached_memory(self) -> None:
         self.lender.recall()
@@ -104,7 +120,7 @@ class Gpu(Device):
         return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())
 
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
-        return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket)
+        return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket, self._event_us)
 
     def wait_at_gate(self, ticket: int) -> None:
         driver.hold_stream(self._gate, ticket)
@@ -123,14 +139,19 @@ class Gpu(Device):
 
 
 class _EventWatch:
-    """Three events a call. The first two have nothing between them, and show what the events themselves cost."""
+    """Three events a call. The first takes the wait for the flush, so that the second costs only `event_us`."""
 
     def __init__(
-        self, events: list[tuple[ctypes.c_void_p, ...]], gate: ctypes.c_uint64 | None, first_ticket: int
+        self,
+        events: list[tuple[ctypes.c_void_p, ...]],
+        gate: ctypes.c_uint64 | None,
+        first_ticket: int,
+        event_us: float,
     ) -> None:
         self._events = events
         self._gate = gate
         self._first_ticket = first_ticket
+        self._event_us = event_us if gate else 0.0
         self._calls = 0
 
     def hold(self) -> None:
@@ -152,11 +173,8 @@ class _EventWatch:
         self._calls += 1
 
     def read_us(self) -> tuple[float, ...]:
-        spans = [
-            (driver.elapsed_us(before, start) if self._gate else 0.0, driver.elapsed_us(start, end))
-            for before, start, end in self._events[: self._calls]
-        ]
-        return tuple(max(whole - empty, _EVENT_RESOLUTION_US) for empty, whole in spans)
+        spans = (driver.elapsed_us(start, end) for _, start, end in self._events[: self._calls])
+        return tuple(max(span - self._event_us, _EVENT_RESOLUTION_US) for span in spans)
 
 
 def _loaded_runtimes() -> list[ctypes.CDLL]:

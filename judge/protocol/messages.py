@@ -61,11 +61,19 @@ class Call:
 
 
 @dataclass(frozen=True)
+class ContextTimes:
+    """What one CUDA context takes for an empty launch, and between two events with nothing between them."""
+
+    launch_us: float
+    event_us: float
+
+
+@dataclass(frozen=True)
 class Open(Tagged):
     """Opens the device. The gate's page comes with it. Reply: Opened."""
 
     device: Literal["cuda", "cpu"]
-    launch_times_us: tuple[float, ...]
+    contexts: tuple[ContextTimes, ...]
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,8 @@ class RunCalls(Tagged):
     stand_in: int | None = None
     """In place of the model, write so many bytes and fill the outputs."""
     watch_kernels: bool = False
+    shift: int = 0
+    """How many bytes to set aside meanwhile, so that the large tensors lie elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +192,7 @@ class Done(Tagged):
 
 @dataclass(frozen=True)
 class Opened(Tagged):
-    launch_times_us: tuple[float, ...]
+    contexts: tuple[ContextTimes, ...]
     lends_memory: bool
 
 

@@ -1,5 +1,6 @@
 """Drives one batch of calls in a runner, under one of the ways of timing."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -14,6 +15,7 @@ from judge.referee.statistics import estimate
 
 _GATE_PATIENCE_S, _LONGEST_PATIENCE_S = 0.05, 0.5
 _TOLERATED_STALLS = 0.1
+_PAGE = 2**21
 
 
 @dataclass
@@ -49,7 +51,7 @@ class Driver:
         remote, start = self.remote, self.remote.used_s
         self.answered, self.glimpses = 0, {}
         watching = self.watches_kernels and timed and not self._warm
-        batch = RunCalls(tuple(calls), timing, stand_in=self.stand_in, watch_kernels=watching)
+        batch = RunCalls(tuple(calls), timing, stand_in=self.stand_in, watch_kernels=watching, shift=self._shift(timed))
         with remote.lock.exclusive() if timed and self._warm else remote.lock.shared():
             if timing is Timing.GATED:
                 replies, times = self._gated(batch, reveal)
@@ -82,6 +84,11 @@ class Driver:
     def gated_us(self) -> float | None:
         """Its time, if it can be gated."""
         return estimate(self.samples_us).median if self.timing is Timing.GATED else None
+
+    def _shift(self, timed: bool) -> int:
+        """The warm-up takes the largest, so that no memory has to be mapped behind the gate."""
+        most = self.remote.shift_bytes if timed else 0
+        return secrets.randbelow(most // _PAGE + 1) * _PAGE if self._warm else most
 
     def _plain(self, calls: Sequence[Call], timed: bool) -> tuple[list[Called], Sequence[float]]:
         return [self._called() for _ in calls], self._finished(len(calls) if timed else 0)

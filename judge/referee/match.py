@@ -154,6 +154,7 @@ class Match:
                 cases = self.calls.answer(count, time_reference)
             self.calls.check(cases, timed=True)
 
+        self._room.allow_shifts()
         self.disturbances = time_both(
             self.venue,
             self.entry.driver,

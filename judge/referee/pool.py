@@ -18,7 +18,7 @@ from judge.protocol.arena import Arena
 from judge.protocol.channel import Channel, ChannelClosedError
 from judge.protocol.messages import MAX_RUNNER_MESSAGE, Open, Opened, Reply
 from judge.referee.audit import Baseline
-from judge.referee.launch_record import LaunchRecord
+from judge.referee.context_record import ContextRecord
 from judge.sandbox.process import Process, Spawner
 
 _START_WITHIN_S = 120.0
@@ -105,7 +105,7 @@ class RunnerPool:
             line.loans.clear()
 
     def _open(self, cache: Path) -> Line:
-        device, record = self._device, LaunchRecord(cache, self._device.identity)
+        device, record = self._device, ContextRecord(cache, self._device.identity)
         process = self._spawner.spawn("judge.runner.main", device.runner_environment)
         line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE, takes_files=True))
         try:
@@ -119,6 +119,6 @@ class RunnerPool:
             cause = last_line(process.stop(grace_s=2).log) or "it did not answer"
             self.close(line)
             raise JudgeError(f"a runner could not open {device.info.name}: {cause}")
-        record.add(reply.launch_times_us)
+        record.add(reply.contexts)
         line.lends_memory = reply.lends_memory
         return line

@@ -64,6 +64,8 @@ class Remote:
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
         self.limit_s = math.inf
         self.gpu_memory_limit: int | None = None
+        self.shift_bytes = 0
+        """The most that it sets aside to move its tensors about. That is the judge's memory, not the model's."""
         self.call_is_over: Callable[[], bool] | None = None
         """Set while the referee's stream waits for a call. Until that is over, the lent memory must stay as it is."""
         self.failed_build: str | None = None
@@ -122,11 +124,13 @@ class Remote:
             self.used_s = used_before
         return message
 
+    def gpu_memory_held(self) -> int:
+        """Zero where the driver cannot tell."""
+        return max(self._venue.device.memory_held_by(self._process.family()) - self.shift_bytes, 0)
+
     def check_gpu_memory(self, own_word: int = 0) -> None:
         """`own_word` is the runner's own figure, for where the driver has none."""
-        if (limit := self.gpu_memory_limit) and (
-            max(own_word, self._venue.device.memory_held_by(self._process.family())) > limit
-        ):
+        if (limit := self.gpu_memory_limit) and (max(own_word, self.gpu_memory_held()) > limit):
             raise RejectionError(Verdict.MEMORY_LIMIT, f"used more than {size_text(limit)} of GPU memory")
 
     def share(self, area: Area, size: int) -> None:

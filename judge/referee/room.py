@@ -30,13 +30,22 @@ class Room:
             raise self._venue.misfit(needed)
 
     def blame_hoarding(self) -> None:
-        """The device is full. Ends the entry, and rejects it if that frees far more than the problem needs."""
-        before, deadline = self._device.free_memory(), time.monotonic() + _RELEASE_WITHIN_S
+        """The device is full. Ends the entry, and rejects it if it held far more than the problem needs."""
+        fair = _OVERHEAD_BYTES + 2 * self._reference.footprint()
+        held, before = self._entry.remote.gpu_memory_held(), self._device.free_memory()
+        # Where the driver cannot tell, see what its end frees. Others on the device could be freeing theirs.
+        deadline = time.monotonic() + _RELEASE_WITHIN_S * (not held and not self._venue.disturbances())
         self._entry.remote.log()
-        while time.monotonic() < deadline:
-            if self._device.free_memory() - before > _OVERHEAD_BYTES + 2 * self._reference.footprint():
-                raise RejectionError(Verdict.MEMORY_LIMIT, "it holds so much memory that its calls cannot be checked")
+        while held <= fair and time.monotonic() < deadline:
             time.sleep(0.05)
+            held = self._device.free_memory() - before
+        if held > fair:
+            raise RejectionError(Verdict.MEMORY_LIMIT, "it holds so much memory that its calls cannot be checked")
+
+    def allow_shifts(self) -> None:
+        """Where memory is plentiful. A large call lies in so many places that moving it gains nothing."""
+        size = min(self._device.shift_bytes, self._device.free_memory() // 32) * (self.calls_in_a_batch() > 1)
+        self._reference.remote.shift_bytes = self._entry.remote.shift_bytes = size
 
     def calls_in_a_batch(self) -> int:
         reference, device = self._reference, self._device

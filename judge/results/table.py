@@ -10,7 +10,8 @@ from judge.results.result import Result
 
 COLUMNS = [
     "problem", "device", "rank", "author", "entry", "verdict", "time_us", "time_low_us", "time_high_us",
-    "reference_us", "speedup", "device_kind", "published", "created_at", "problem_hash", "entry_hash", "id",
+    "reference_us", "speedup", "compiled_us", "floor_us", "device_kind", "published", "created_at", "problem_hash",
+    "entry_hash", "id",
 ]  # fmt: skip
 # Times are comparable only on one kind of device and one version of a problem.
 _FIELD = ["problem", "device", "problem_hash"]
@@ -36,6 +37,7 @@ def _row(result: Result, published: bool) -> dict[str, object]:
         "verdict": result.verdict.value,
         "time_low_us": low,
         "time_high_us": high,
+        "floor_us": result.floor and result.floor.time_us,
         "published": published,
     }
 
@@ -60,13 +62,19 @@ def as_markdown(table: pd.DataFrame) -> str:
     lines = ["# Leaderboard", "", "`judge run --publish` writes this page from the files in `results/`."]
     for (problem, device, version), field in table.dropna(subset="rank").groupby(_FIELD):
         lines += ["", f"## {_escaped(problem)} on {_escaped(device)}", "", f"Problem version `{str(version)[:8]}`.", ""]
-        lines += ["| Rank | Author | Entry | Time (µs) | Reference (µs) | Speedup |", "|--:|---|---|--:|--:|--:|"]
+        lines += ["| Rank | Author | Entry | Time (µs) | Reference (µs) | Speedup | torch.compile (µs) | Floor (µs) |"]
+        lines += ["|--:|---|---|--:|--:|--:|--:|--:|"]
         lines += [
             f"| {row['rank']} | {_escaped(row['author'])} | {_escaped(row['entry'])} "
-            f"| {row['time_us']:,.2f} | {row['reference_us']:,.2f} | {row['speedup']:.2f}x |"
+            f"| {row['time_us']:,.2f} | {row['reference_us']:,.2f} | {row['speedup']:.2f}x "
+            f"| {_figure(row['compiled_us'])} | {_figure(row['floor_us'])} |"
             for row in records(field)
         ]
     return "\n".join(lines) + "\n"
+
+
+def _figure(time_us: float | None) -> str:
+    return "" if time_us is None else f"{time_us:,.2f}"
 
 
 def _escaped(text: object) -> str:

@@ -35,13 +35,14 @@ class Caller:
         scatter_bytes = 0 if batch.timing is Timing.OUTSIDE else link.device.scatter_bytes
         if batch.watch_kernels:
             link.kernel_watch.begin()
-        for call in batch.calls:
-            keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
-            placement = Placement(link.device.torch_device, scatter_bytes)
-            forward = model if batch.stand_in is None else stand_in(call, link, batch.stand_in)
-            with torch.no_grad():
-                self._call(forward, call, keep, placement, watch, batch)
-            placement.release()
+        with link.device.shifted(batch.shift):
+            for call in batch.calls:
+                keep = packer.dense if call.expected is None else into_slots_of(call.expected, link)
+                placement = Placement(link.device.torch_device, scatter_bytes)
+                forward = model if batch.stand_in is None else stand_in(call, link, batch.stand_in)
+                with torch.no_grad():
+                    self._call(forward, call, keep, placement, watch, batch)
+                placement.release()
         link.device.synchronize()
         drew = random_before is not None and random_before != self._random_state()
         ran_own_kernel = link.kernel_watch.end() if batch.watch_kernels else None

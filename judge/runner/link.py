@@ -26,9 +26,9 @@ class Link:
         assert isinstance(opening, Open)
         self._gate = Gate(self.channel.take_file())
         self.device: Device = open_device(opening.device)
-        launch_times_us = self.device.start_runner(self._gate, opening.launch_times_us)
+        contexts = self.device.start_runner(self._gate, opening.contexts)
         self.kernel_watch = self.device.kernel_watch(scratch)
-        self.channel.send(Opened(launch_times_us, self.device.lends_memory))
+        self.channel.send(Opened(contexts, self.device.lends_memory))
 
     def attach(self, share: Share) -> None:
         descriptor = self.channel.take_file()

@@ -1,7 +1,7 @@
 """Where a call's tensors lie, and what happens to their memory afterwards.
 
-A kernel's time depends a little on its small tensors' addresses, so those move from call to call. Large ones stay where
-the allocator puts them, since moving them makes kernels slower.
+A kernel's time depends a little on its small tensors' addresses, so those move from call to call. Large ones move only
+from batch to batch, since moving them for every call makes kernels slower.
 """
 
 import random

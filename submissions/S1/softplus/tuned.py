@@ -4,8 +4,8 @@ from torch import nn
 from torch.utils.cpp_extension import load_inline
 
 CUDA = r"""
-constexpr int THREADS = 1024;
-constexpr int LOADS = 4;
+constexpr int THREADS = 672;
+constexpr int LOADS = 6;
 
 // In base 2, which the hardware has: `in` is beta / ln 2, and `out` its inverse.
 __device__ float softplus_of(float x, float in, float out, float limit) {

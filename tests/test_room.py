@@ -1,0 +1,27 @@
+"""Who is blamed when the device is full."""
+
+from contextlib import nullcontext
+from unittest.mock import Mock
+
+import pytest
+
+from judge.referee.endings import RejectionError
+from judge.referee.room import Room
+
+GIB = 2**30
+
+
+@pytest.mark.parametrize(
+    ("held", "freed", "others", "blamed"),
+    [(70, 0, True, True), (1, 70, False, False), (0, 70, False, True), (0, 70, True, False)],
+    ids=["the driver names it", "the driver clears it", "its end frees much", "another's end may have"],
+)
+def test_an_entry_is_blamed_only_for_its_own_memory(held, freed, others, blamed):
+    venue, reference, entry = Mock(), Mock(), Mock()
+    venue.device.free_memory.side_effect = lambda: freed * GIB * entry.remote.log.called
+    venue.disturbances.return_value = ["Other processes had the GPU open."] * others
+    reference.footprint.return_value = GIB
+    entry.remote.gpu_memory_held.return_value = held * GIB
+    with pytest.raises(RejectionError, match="holds so much") if blamed else nullcontext():
+        Room(venue, reference, entry).blame_hoarding()
+    assert entry.remote.log.called
