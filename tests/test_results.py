@@ -37,7 +37,7 @@ def test_a_result_of_format_1_opens_whole():
 @pytest.mark.parametrize("changes", [{"verdict": Verdict.WRONG_ANSWER}, {"speedup": None}, UNTIMED])
 def test_a_result_cannot_contradict_itself(changes):
     with pytest.raises(ValueError, match="result"):
-        replace(RESULT, **changes)
+        replace(RESULT, floor=None, **changes)
 
 
 def test_ranks_stay_within_one_device_and_one_version_and_repeats_buy_nothing():
@@ -50,7 +50,9 @@ def test_ranks_stay_within_one_device_and_one_version_and_repeats_buy_nothing():
         "seeded": {"time_us": 2.0, "entry_hash": "c", "ranked": False},
         "wrong": {"verdict": Verdict.WRONG_ANSWER, "entry_hash": "d", "ranked": False, **UNTIMED},
     }
-    rows = records(results_table([], [replace(RESULT, id=name, **change) for name, change in changes.items()]))
+    rows = records(
+        results_table([], [replace(RESULT, id=name, floor=None, **change) for name, change in changes.items()])
+    )
     ranks = {row["id"]: row["rank"] for row in rows if row["rank"]}
     assert (ranks, len(rows)) == ({"faster": 1, "first": 2, "other gpu": 1, "other version": 1}, 7)
 
@@ -66,6 +68,7 @@ def test_recording_keeps_the_result_the_entry_and_the_tables():
     )
     page = Path("board/README.md").read_text()
     assert r"| 1 | =1+1 \| \@all |" in page
+    assert "| 32.46 | 16.75 |" in page
     assert "local only" not in page
 
 

@@ -118,7 +118,7 @@ class Result:
         if any(timed) and self.device.kind == "emulated":
             raise ValueError("an emulated result has no times")
         if self.floor and not self.floor.time_us <= (self.time_us or 0):
-            raise ValueError("no time lies below its floor")
+            raise ValueError("a result's time never lies below its floor")
         if self.ranked and not any(timed):
             raise ValueError("only a timed result is ranked")
 
