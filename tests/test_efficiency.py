@@ -8,8 +8,9 @@ import torch
 from support import AFFINE, PLAIN, ROOT, write_entry
 from torch.nn import functional
 
+from judge import ProblemError
 from judge.cli.report import print_report
-from judge.referee.efficiency import BEATEN, NO_ROOM, Work, rated
+from judge.referee.efficiency import BEATEN, UNMEASURED, Work, rated
 from judge.results.result import Floor, Throughput, Verdict, format_result, parse_result
 from judge.runner.counting import OperationCounter
 from judge.session.compiled import CompiledBaseline
@@ -48,7 +49,13 @@ def attend(queries, keys, **options):
 def test_operations_are_counted(call, operations):
     with torch.no_grad(), OperationCounter() as counter:
         call()
-    assert counter.operations == operations
+    assert (counter.operations, counter.missed_some) == (operations, False)
+
+
+def test_arithmetic_that_is_not_counted_is_noticed():
+    with torch.no_grad(), OperationCounter() as counter:
+        torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).eval()(ones(2, 3, 8))
+    assert counter.missed_some
 
 
 @pytest.mark.parametrize(
@@ -74,12 +81,17 @@ def test_no_entry_is_shown_below_its_floor():
         replace(TIMED, floor=Floor(101.0, "memory", 1.01))
 
 
-def test_a_full_gpu_costs_only_the_floor():
+def test_no_work_has_no_floor():
+    assert rated(TIMED, Work(0, 0, 4, {}), MB, CEILINGS.get).floor is None
+
+
+@pytest.mark.parametrize("error", [torch.OutOfMemoryError, RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")])
+def test_a_full_gpu_costs_only_the_floor(error):
     def fail(ceiling):
-        raise torch.OutOfMemoryError
+        raise error
 
     result = rated(TIMED, Work(1, MB, 0, {}), 0, fail)
-    assert (result.accepted, result.floor, result.notes) == (True, None, (NO_ROOM,))
+    assert (result.accepted, result.floor, result.notes) == (True, None, (UNMEASURED,))
 
 
 def test_the_report(capsys):
@@ -105,9 +117,9 @@ def test_the_compiled_time_is_kept_for_one_problem_device_and_torch(job):
         {"device": replace(TIMED.device, name="another")},
         {"toolchain": replace(TIMED.toolchain, torch="another")},
     ):
-        assert not CompiledBaseline(job, replace(TIMED, **change)).is_known
+        assert not CompiledBaseline(job, replace(TIMED, **change)).is_settled
     (kept,) = Path(job.cache).rglob("*.json")
-    for damaged in ("{", '{"time_us": -1, "failure": ""}'):
+    for damaged in ("{", '{"time_us": -1, "failure": "", "is_sure": true}'):
         kept.write_text(damaged)
         assert CompiledBaseline(job, TIMED).added_to_result() == TIMED
 
@@ -120,18 +132,34 @@ def test_a_failure_to_compile_is_only_a_note(job, verdict, is_kept):
     result = baseline.added_to_result()
     assert (result.accepted, result.compiled_us) == (True, None)
     assert f"{verdict}: the cause" in result.notes[0]
-    assert CompiledBaseline(job, TIMED).is_known == is_kept
+    assert CompiledBaseline(job, TIMED).is_settled == is_kept
+
+
+def test_a_disturbed_time_is_shown_and_not_settled(job):
+    CompiledBaseline(job, TIMED).measure(lambda job: replace(TIMED, time_us=42.0, notes=STORED.notes))
+    later = CompiledBaseline(job, TIMED)
+    assert (later.is_settled, later.added_to_result().compiled_us) == (False, 42.0)
+    assert "busy device" in later.added_to_result().notes[0]
+
+
+def test_a_misfit_while_compiling_loses_no_result(job):
+    def refuse(job):
+        raise ProblemError("It does not fit.")
+
+    baseline = CompiledBaseline(job, TIMED)
+    baseline.measure(refuse)
+    assert "It does not fit." in baseline.added_to_result().notes[0]
 
 
 @pytest.mark.gpu
 def test_publishing_times_torch_compile_once(gpu, tmp_path):
     Path("own.py").write_text(f"{(AFFINE / 'reference.py').read_text()}\n# {tmp_path}\n")
     stages = []
-    before, first, second = (
-        gpu.evaluate("own.py", PLAIN, publish=publish, progress=stages.append) for publish in (False, True, True)
+    before, first, later = (
+        gpu.evaluate("own.py", PLAIN, publish=publish, progress=stages.append) for publish in (False, True, False)
     )
     assert before.compiled_us is None
-    assert first.compiled_us == second.compiled_us > 0
+    assert first.compiled_us == later.compiled_us > 0
     assert sum("torch.compile" in stage for stage in stages) == 1
 
 

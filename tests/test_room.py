@@ -16,12 +16,13 @@ GIB = 2**30
     [(70, 0, True, True), (1, 70, False, False), (0, 70, False, True), (0, 70, True, False)],
     ids=["the driver names it", "the driver clears it", "its end frees much", "another's end may have"],
 )
-def test_an_entry_is_blamed_only_for_its_own_memory(held, freed, others, blamed):
+def test_an_entry_is_blamed_only_for_its_own_memory(held, freed, others, blamed, monkeypatch):
+    monkeypatch.setattr("judge.referee.room._RELEASE_WITHIN_S", 0.5)
     venue, reference, entry = Mock(), Mock(), Mock()
     venue.device.free_memory.side_effect = lambda: freed * GIB * entry.remote.log.called
-    venue.disturbances.return_value = ["Other processes had the GPU open."] * others
+    venue.has_other_users.return_value = others
     reference.footprint.return_value = GIB
-    entry.remote.gpu_memory_held.return_value = held * GIB
+    venue.device.memory_held_by.return_value, entry.remote.shift_bytes = held * GIB, 0
     with pytest.raises(RejectionError, match="holds so much") if blamed else nullcontext():
         Room(venue, reference, entry).blame_hoarding()
     assert entry.remote.log.called

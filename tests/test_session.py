@@ -180,7 +180,8 @@ def test_a_call_larger_than_a_batch_is_checked_to_its_last_value(sessions, devic
 
 @pytest.mark.gpu
 @ALONE
-def test_an_entry_that_fills_the_gpu_is_blamed_for_it():
+def test_an_entry_that_fills_the_gpu_is_blamed_for_it(gpu):
+    gpu.close()  # Its processes would count as other users of the GPU.
     hoard = "hoard.append(torch.empty(torch.cuda.mem_get_info()[0] - 2**27, dtype=torch.uint8, device='cuda'))"
     forward = f"out = x.mul(2).add_(1)\nif not hoard:\n    {hoard}\nreturn out"
     entry = write_entry("entry.py", forward, "hoard = []")

@@ -59,6 +59,7 @@ def run(
     def judge_once() -> Status:
         with showing_progress() as progress:
             result = session.evaluate(problem, submission, record=not no_record, progress=progress, **options)
+        options["time_compiled"] &= result.time_us is None  # Once is enough for --watch.
         if as_json:
             print_json(result.to_dict(), one_line=watch)
         else:

@@ -139,6 +139,10 @@ class Device(ABC):
         """Of the device's own memory, where it has any and can tell."""
         return 0
 
+    def has_other_users(self, own_processes: int) -> bool:
+        """Where the device can tell."""
+        return False
+
     def launches(self) -> int | None:
         """How many kernels foreign code has launched, where the device counts them."""
         return None

@@ -14,7 +14,7 @@ from judge.devices.gate import Gate
 from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
 from judge.devices.own_kernels import CodeWatch
 from judge.protocol.messages import ContextTimes, Timing
-from judge.results.result import DeviceInfo
+from judge.results.result import MAY_BE_HIGH, DeviceInfo
 
 _FLUSH_BYTES = 64 * 2**20
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
@@ -84,7 +84,7 @@ class Cpu(Device):
 
     def disturbances(self, own_processes: int) -> list[str]:
         busy = os.getloadavg()[0] > 1.5 * (os.cpu_count() or 1)
-        return ["The machine was busy with other work, so the times may be high."] if busy else []
+        return [f"The machine was busy with other work, so {MAY_BE_HIGH}"] if busy else []
 
 
 def flush_cache_alone() -> None:

@@ -134,6 +134,9 @@ class Gpu(Device):
     def memory_held_by(self, processes: Sequence[int]) -> int:
         return nvml.memory_held_by(self.identity, processes)
 
+    def has_other_users(self, own_processes: int) -> bool:
+        return nvml.has_other_users(self.identity, own_processes)
+
     def disturbances(self, own_processes: int) -> list[str]:
         return nvml.disturbances(self.identity, own_processes)
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from ctypes import byref, c_uint, c_ulonglong, c_void_p
 from functools import cache
 
+from judge.results.result import MAY_BE_HIGH
+
 _INSUFFICIENT_SIZE = 7
 _MOST_PROCESSES = 256
 _UNKNOWN = 2**64 - 1
@@ -66,10 +68,16 @@ def disturbances(uuid: str, own_processes: int) -> list[str]:
     reasons = c_ulonglong()
     if not library.nvmlDeviceGetCurrentClocksThrottleReasons(handle, byref(reasons)):
         causes = {cause for bit, cause in _THROTTLE_REASONS.items() if reasons.value & bit}
-        found += [f"The GPU was throttled by {cause}, so the times may be high." for cause in sorted(causes)]
-    # Inside a container the process ids are the host's, so only their number says anything.
-    count = c_uint()
-    status = library.nvmlDeviceGetComputeRunningProcesses_v3(handle, byref(count), None)
-    if status == _INSUFFICIENT_SIZE and count.value > own_processes:
-        found.append("Other processes had the GPU open. If they used it, the times may be high.")
+        found += [f"The GPU was throttled by {cause}, so {MAY_BE_HIGH}" for cause in sorted(causes)]
+    if has_other_users(uuid, own_processes):
+        found.append(f"Other processes had the GPU open. If they used it, {MAY_BE_HIGH}")
     return found
+
+
+def has_other_users(uuid: str, own_processes: int) -> bool:
+    """Inside a container the process ids are the host's, so only their number says anything."""
+    library, handle, count = _library(), _handle(uuid), c_uint()
+    if not (library and handle):
+        return False
+    status = library.nvmlDeviceGetComputeRunningProcesses_v3(handle, byref(count), None)
+    return bool(status == _INSUFFICIENT_SIZE and count.value > own_processes)

@@ -254,6 +254,11 @@ class Finished(Tagged):
 @dataclass(frozen=True)
 class Counted(Tagged):
     operations: tuple[tuple[Arithmetic, int], ...]
+    missed_some: bool
+
+    def __post_init__(self) -> None:
+        if not all(0 < count < 2**63 for _, count in self.operations):
+            raise ValueError("a count is out of range")
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import torch
 
 from judge.common.codec import decode
+from judge.common.errors import JudgeError
 from judge.common.files import write_atomically
 from judge.devices import ceilings
 from judge.devices.ceilings import Ceiling
@@ -18,7 +19,8 @@ from judge.referee.venue import Venue
 from judge.results.result import Bound, Floor, Result, Throughput
 
 BEATEN = "No floor is given, since the entry gets by with less reading or arithmetic than the reference's call shows."
-NO_ROOM = "No floor is given, since the GPU had no room to measure its ceilings."
+UNMEASURED = "No floor is given, since the GPU's ceilings could not be measured. It may be too full."
+UNCOUNTED = "Some of the reference's arithmetic could not be counted, so the floor and the throughput leave it out."
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,13 @@ class Work:
 def with_efficiency(result: Result, match: Match) -> Result:
     reference, venue = match.reference, match.venue
     case = reference.latest
+    counted = reference.count_operations(case)
+    result = replace(result, notes=(*result.notes, *[UNCOUNTED] * counted.missed_some))
     work = Work(
         sum(torch.Size(value.shape).numel() for value in tensors(case.inputs).values()),
         stored_size(case.inputs) + stored_size(reference.weights),
         stored_size(case.answer),
-        reference.count_operations(case),
+        dict(counted.operations),
     )
     return rated(result, work, venue.device.cache_bytes, lambda ceiling: _ceiling(ceiling, venue, match))
 
@@ -56,9 +60,11 @@ def rated(result: Result, work: Work, cache_bytes: int, ceiling: Callable[[Ceili
         # The output may still be in the cache when the clock stops.
         memory_s = (work.bytes_read + max(work.bytes_written - cache_bytes, 0)) / ceiling("bytes")
         arithmetic_s = sum(count / ceiling(kind) for kind, count in work.operations.items())
-    except torch.OutOfMemoryError:
-        return replace(result, notes=(*result.notes, NO_ROOM))
+    except (JudgeError, RuntimeError):
+        return replace(result, notes=(*result.notes, UNMEASURED))
     floor_us = _rounded(1e6 * max(memory_s, arithmetic_s))
+    if not floor_us:
+        return result
     if floor_us > (result.time_us or 0):
         return replace(result, notes=(*result.notes, BEATEN))
     bound: Bound = "memory" if memory_s >= arithmetic_s else "arithmetic"

@@ -8,7 +8,6 @@ from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.devices.host import available_memory
 from judge.protocol.channel import ProtocolError
 from judge.protocol.messages import (
-    Arithmetic,
     Call,
     Called,
     Counted,
@@ -143,15 +142,14 @@ class Reference:
                 readings = take_readings(play, effort, driver.gated_us())
         return Calibration(readings.taken, driver.samples_us) if readings else None
 
-    def count_operations(self, case: Case) -> dict[Arithmetic, int]:
-        """Its last call, since a twin would miss it. Nothing is counted where counting fails."""
+    def count_operations(self, case: Case) -> Counted:
+        """Its last call, since a twin would miss it."""
         self.remote.used_s, self.remote.limit_s = 0.0, self._step_limit_s
         try:
-            counted = self.remote.request(CountOperations(case.inputs), Counted)
+            return self.remote.request(CountOperations(case.inputs), Counted)
         except (JudgeError, RejectionError):
             self.is_spent = True
-            return {}
-        return {kind: count for kind, count in counted.operations if 0 < count < 2**63}
+            return Counted((), missed_some=True)
 
     def footprint(self) -> int:
         """The device memory that one model needs for a call."""

@@ -124,13 +124,13 @@ class Remote:
             self.used_s = used_before
         return message
 
-    def gpu_memory_held(self) -> int:
-        """Zero where the driver cannot tell."""
-        return max(self._venue.device.memory_held_by(self._process.family()) - self.shift_bytes, 0)
-
     def check_gpu_memory(self, own_word: int = 0) -> None:
         """`own_word` is the runner's own figure, for where the driver has none."""
-        if (limit := self.gpu_memory_limit) and (max(own_word, self.gpu_memory_held()) > limit):
+        if not (limit := self.gpu_memory_limit):
+            return
+        # Twice the shift, since a tensor that the model keeps can stand in the way of the next.
+        held = self._venue.device.memory_held_by(self._process.family()) - 2 * self.shift_bytes
+        if max(own_word, held) > limit:
             raise RejectionError(Verdict.MEMORY_LIMIT, f"used more than {size_text(limit)} of GPU memory")
 
     def share(self, area: Area, size: int) -> None:

@@ -31,10 +31,10 @@ class Room:
 
     def blame_hoarding(self) -> None:
         """The device is full. Ends the entry, and rejects it if it held far more than the problem needs."""
-        fair = _OVERHEAD_BYTES + 2 * self._reference.footprint()
-        held, before = self._entry.remote.gpu_memory_held(), self._device.free_memory()
+        fair = _OVERHEAD_BYTES + 2 * (self._reference.footprint() + self._entry.remote.shift_bytes)
+        held, before = self._device.memory_held_by(self._entry.remote.line.process.family()), self._device.free_memory()
         # Where the driver cannot tell, see what its end frees. Others on the device could be freeing theirs.
-        deadline = time.monotonic() + _RELEASE_WITHIN_S * (not held and not self._venue.disturbances())
+        deadline = time.monotonic() + _RELEASE_WITHIN_S * (not held and not self._venue.has_other_users())
         self._entry.remote.log()
         while held <= fair and time.monotonic() < deadline:
             time.sleep(0.05)

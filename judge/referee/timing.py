@@ -10,6 +10,7 @@ from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
 _LOOK_AROUND_EVERY_S = 0.25
+_FEWEST_PLACEMENTS = 8
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,15 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
     hurried = entry.call_s * 10 > remote.limit_s - remote.used_s
     count = min(1 if hurried else _WARM_UP_CALLS, rounds.room())
     round_s, spent_s, looked_s = play(count) / count, 0.0, 0.0
+    # A batch's tensors lie in one place, so its samples agree better than the batches do.
+    placements_owed = _FEWEST_PLACEMENTS if remote.shift_bytes else 0
     while True:
         standing = Standing(
             calls=rounds.calls(),
             samples=min(len(entry.samples_us), len(reference.samples_us)),
-            tight=is_settled(entry.samples_us, precision) and reference_is_settled(reference.samples_us, precision),
+            tight=placements_owed <= 0
+            and is_settled(entry.samples_us, precision)
+            and reference_is_settled(reference.samples_us, precision),
             spent_s=spent_s,
             budget_s=budget_s(entry.samples_us, precision, venue.job.quick_timing),
             round_s=round_s,
@@ -53,7 +58,7 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
         if not (count := min(next_batch(standing), rounds.room())):
             look_around()
             return list(disturbances)
-        took_s = play(count)
+        took_s, placements_owed = play(count), placements_owed - 1
         round_s, spent_s = took_s / count, spent_s + took_s
         if spent_s - looked_s >= _LOOK_AROUND_EVERY_S:
             looked_s = spent_s

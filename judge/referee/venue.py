@@ -38,6 +38,9 @@ class Venue:
     def disturbances(self) -> list[str]:
         return self.device.disturbances(_BUSY_PROCESSES + self.pool.spares)
 
+    def has_other_users(self) -> bool:
+        return self.device.has_other_users(_BUSY_PROCESSES + self.pool.spares)
+
     def misfit(self, needed: int) -> MisfitError:
         return MisfitError(
             f"The problem does not fit on {self.device.info.name}: "

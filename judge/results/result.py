@@ -10,6 +10,8 @@ from judge.common.codec import DecodeError, decode, encode
 from judge.workspace.settings import Mode
 
 FORMAT = 1
+MAY_BE_HIGH = "the times may be high."
+"""Ends each note on a disturbance."""
 NO_COMPILED_TIME = "The reference has no time under torch.compile"
 Bound = Literal["memory", "arithmetic"]
 

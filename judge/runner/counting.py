@@ -4,6 +4,7 @@ torch.utils.flop_counter imports Triton, which would hold a verdict up, and coun
 """
 
 import math
+import re
 from collections import Counter
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from judge.protocol.messages import Arithmetic
 
 _LEFT_FACTOR = {"mm": 0, "bmm": 0, "addmm": 1, "baddbmm": 1, "_addmm_activation": 1}
+_UNCOUNTED = re.compile("rnn|lstm|gru|transformer|multi_head|_fft_|linalg_(?!vector_norm)|cdist|trilinear")
 _ARITHMETIC: dict[torch.dtype, Arithmetic] = {
     torch.float16: "float16",
     torch.bfloat16: "float16",
@@ -25,6 +27,7 @@ class OperationCounter(TorchDispatchMode):
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.operations: Counter[Arithmetic] = Counter()
+        self.missed_some = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -33,6 +36,7 @@ class OperationCounter(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: object, args: Any = (), kwargs: Any = None) -> object:
         output = func(*args, **(kwargs or {}))
         name = func.overloadpacket.__name__
+        self.missed_some |= bool(_UNCOUNTED.search(name))
         if (products := _products(name, func, args, kwargs or {}, output)) and args[1].dtype in _ARITHMETIC:
             kind = _ARITHMETIC[args[1].dtype]
             # PyTorch's own default for convolutions.

@@ -161,7 +161,7 @@ class Runner:
         arguments: Any = self._link.arena.copy_out(request.inputs, [], lambda raw: raw.to(device, copy=True))
         with torch.no_grad(), OperationCounter() as counter:
             self._model(*arguments)
-        return Counted(tuple(counter.operations.items()))
+        return Counted(tuple(counter.operations.items()), counter.missed_some)
 
     def _twin(self, request: RunTwin) -> Twin:
         if request.twin not in self._twins:

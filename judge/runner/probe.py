@@ -17,6 +17,8 @@ from judge.runner.failures import describe_failure
 from judge.runner.loading import Program
 from judge.runner.tracing import trace
 
+_MOST_EDGES = 64
+
 
 def main(connection: socket.socket, spawner: object, scratch: Path) -> None:
     channel: Channel[Request] = Channel(connection, Request)
@@ -58,5 +60,10 @@ def _probe(request: Probe, build: Callable[[BuildSpec], BuildReply], scratch: Pa
         arguments = draw(1)
         with torch.cuda.profiler.profile():
             model(*arguments)
+            gpu.synchronize()
+        for number in range(_MOST_EDGES):
+            if (edge := drawer.draw(Draw("edge", request.seed + number))) is None:
+                break
+            model(*edge)
             gpu.synchronize()
     return Probed(())

@@ -9,17 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.common.codec import decode, encode
+from judge.common.errors import UsageError
 from judge.common.files import write_atomically
 from judge.common.text import shortened
 from judge.protocol.jobs import Job
-from judge.results.result import NO_COMPILED_TIME, Result, Verdict
+from judge.results.result import MAY_BE_HIGH, NO_COMPILED_TIME, Result, Verdict
 from judge.workspace.sources import Sources
 
 _ENTRY = b"""
+import torch
+
 class ModelNew(Model):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.compile()
+        torch.nn.Module.compile(self)
 """
 _COMPILING_S = 600.0
 
@@ -28,6 +31,8 @@ _COMPILING_S = 600.0
 class _Baseline:
     time_us: float | None
     failure: str
+    is_sure: bool
+    """False if the device was busy or full, so that another try could differ."""
 
     def __post_init__(self) -> None:
         if self.time_us is not None and not 0 < self.time_us < math.inf:
@@ -47,12 +52,27 @@ class CompiledBaseline:
             self._known = decode(_Baseline, json.loads(self._path.read_bytes()))
 
     @property
-    def is_known(self) -> bool:
-        return self._known is not None
+    def is_settled(self) -> bool:
+        return self._known is not None and self._known.is_sure
 
     def measure(self, judge: Callable[[Job], Result]) -> None:
+        try:
+            compiled = self._judged(judge)
+        except UsageError as error:
+            self._known = _Baseline(None, f"an error: {_first_line(str(error))}", is_sure=False)
+            return
+        failure = "" if compiled.time_us else f"{compiled.verdict}: {_first_line(compiled.message)}"
+        disturbed = any(note.endswith(MAY_BE_HIGH) for note in compiled.notes)
+        self._known = _Baseline(
+            compiled.time_us, failure, not disturbed and compiled.verdict is not Verdict.MEMORY_LIMIT
+        )
+        if compiled.verdict is not Verdict.JUDGE_ERROR:
+            with suppress(OSError):
+                write_atomically(self._path, json.dumps(encode(self._known)).encode())
+
+    def _judged(self, judge: Callable[[Job], Result]) -> Result:
         job = self._job
-        compiled = judge(
+        return judge(
             replace(
                 job,
                 entry=Sources(job.problem.sources.folder, "compiled_reference.py", {"compiled_reference.py": _ENTRY}),
@@ -64,15 +84,16 @@ class CompiledBaseline:
                 check_edges=False,
             )
         )
-        cause = shortened(compiled.message.partition("\n")[0], 300)
-        self._known = _Baseline(compiled.time_us, "" if compiled.time_us else f"{compiled.verdict}: {cause}")
-        if compiled.verdict is not Verdict.JUDGE_ERROR:
-            with suppress(OSError):
-                write_atomically(self._path, json.dumps(encode(self._known)).encode())
 
     def added_to_result(self) -> Result:
         known, result = self._known, self._result
-        if known is None:
+        if known is None or result.time_us is None:
             return result
-        failed = [f"{NO_COMPILED_TIME}, since it got {known.failure}"] * (known.time_us is None)
-        return replace(result, compiled_us=known.time_us, notes=(*result.notes, *failed))
+        if known.time_us is None:
+            return replace(result, notes=(*result.notes, f"{NO_COMPILED_TIME}, since it got {known.failure}"))
+        unsure = ["torch.compile was timed on a busy device. --time-compiled times it again."] * (not known.is_sure)
+        return replace(result, compiled_us=known.time_us, notes=(*result.notes, *unsure))
+
+
+def _first_line(text: str) -> str:
+    return shortened(text.partition("\n")[0], 300)

@@ -77,7 +77,7 @@ class Session:
             result = self._referee.judge(job, progress, _import_tables if record else _ignore).result
             if result.time_us:
                 baseline = CompiledBaseline(job, result)
-                if time_compiled or (publish and result.device.kind == "cuda" and not baseline.is_known):
+                if time_compiled or (publish and result.device.kind == "cuda" and not baseline.is_settled):
                     progress("Compiling the reference with torch.compile")
                     baseline.measure(lambda compiled: self._referee.judge(compiled, _ignore).result)
                 result = baseline.added_to_result()

@@ -10,7 +10,7 @@ from judge.authoring.profiling import ncu, sanitizer
 from judge.authoring.profiling.advice import advice_for
 from judge.authoring.profiling.probes import run_probe
 from judge.builder.toolchain import find_in_toolkit
-from judge.common.text import printable
+from judge.common.text import printable, shortened
 from judge.protocol.jobs import Judged
 from judge.protocol.profiles import Kernel, Profile, ToolReport
 from judge.referee.conclusion import judge_job
@@ -20,7 +20,7 @@ from judge.results.result import Verdict
 from judge.sandbox.process import Spawner
 
 _WORTH_A_LOOK = (Verdict.ACCEPTED, Verdict.WRONG_ANSWER, Verdict.RUNTIME_ERROR, Verdict.RULE_VIOLATION)
-_MOST_KERNELS = 200
+_MOST_KERNELS, _NAME_LENGTH = 200, 2000
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
@@ -53,4 +53,5 @@ def _spills() -> ToolReport:
 
 
 def _advised(kernel: Kernel, processors: int) -> Kernel:
-    return replace(kernel, name=printable(kernel.name), advice=tuple(advice_for(kernel, processors)))
+    name = printable(shortened(" ".join(kernel.name.split()), _NAME_LENGTH))
+    return replace(kernel, name=name, advice=tuple(advice_for(kernel, processors)))
