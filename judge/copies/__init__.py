@@ -1,0 +1,1 @@
+"""Finds entries that are copies of earlier ones."""

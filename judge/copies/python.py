@@ -1,0 +1,131 @@
+"""Reduces Python to passages, and finds the C++ in its strings.
+
+It does without `ast`, which refuses some texts, takes quadratic time on others, and differs between versions.
+"""
+
+import keyword
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from judge.copies.tokens import CLOSERS, NAME, NUMBER, OPENERS, STRING, Passage, without_calls
+
+# Whatever opens also matches unclosed, so that no text is scanned twice.
+_TOKEN = re.compile(
+    r"""\#[^\n]*+ | \\\n | \n[ \t]*+
+    | (?i:[rbfu]{0,2}) (?: "{3} (?:[^"\\]++|\\.|"(?!""))*+ (?:"{3})? | " (?:[^"\\\n]++|\\.)*+ "?
+                         | '{3} (?:[^'\\]++|\\.|'(?!''))*+ (?:'{3})? | ' (?:[^'\\\n]++|\\.)*+ '? )
+    | \.?\d(?:[eE][-+]|[\w.])*+ | \w++ | -> | \*\* | // | [-+*/%&|^<>=!]= | [^\s$]""",
+    re.VERBOSE | re.DOTALL,
+)
+_STRING_START = re.compile(r"""(\w{0,2})("{3}|'{3}|"|')""")
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": " ", "\n": ""}
+_FIELD = re.compile(r"(\{)\{|(\})\}|\{[^{}]*+\}")
+_LIBRARIES = frozenset({"torch", "triton", "math", "numpy"})
+_IDLE_STATEMENTS = frozenset({"import", "from", "assert", "raise", "print", "pass", "super"})
+_BUILDS = frozenset({"_load_inline", "_load"})
+
+
+@dataclass
+class _Statement:
+    indent: int
+    words: list[str]
+
+
+def read_python(text: str) -> tuple[list[Passage], list[str]]:
+    """The passages, and the strings that look like C++."""
+    statements = list(_statements(text))
+    libraries = dict(pair for statement in statements for pair in _imported(statement.words))
+    passages: list[Passage] = []
+    embedded: list[str] = []
+    function_indent = None
+    for statement in statements:
+        if statement.words[0] in _IDLE_STATEMENTS or all(map(_STRING_START.match, statement.words)):
+            continue
+        if statement.words[0] == "def":
+            function_indent = statement.indent
+        elif function_indent is not None and statement.indent <= function_indent:
+            function_indent = None
+        if function_indent in (None, statement.indent):
+            passages.append([])
+        passages[-1] += [*without_calls(_classified(statement.words, libraries), _BUILDS), ";"]
+        embedded += (string for string in _joined_strings(statement.words) if ";" in string or "}" in string)
+    return passages, embedded
+
+
+def _statements(text: str) -> Iterator[_Statement]:
+    statement, depth = _Statement(0, []), 0
+    for word in _TOKEN.findall(text + "\n"):
+        if depth == 0 and word[0] in "\n;":
+            if statement.words:
+                yield statement
+            statement = _Statement(statement.indent if word == ";" else len(word) - 1, [])
+        elif word[0] not in "\n#\\":
+            statement.words.append(word)
+            depth = max(depth + (word in OPENERS) - (word in CLOSERS), 0)
+    if statement.words:
+        yield statement
+
+
+def _imported(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Each name that the statement may bind to a part of a library, with that part's own name."""
+    if words[0] in ("import", "from") and _LIBRARIES.intersection(words[1:2]):
+        start = words.index("import") if "import" in words else len(words)
+        for original, before, word in zip(
+            words[start - 1 :] if start else ["", *words], words[start:], words[start + 1 :], strict=False
+        ):
+            if word.isidentifier() and word != "as" and before != ".":
+                yield word, original if before == "as" else word
+
+
+def _classified(words: list[str], libraries: dict[str, str]) -> list[str]:
+    tokens: list[str] = []
+    depth = 0
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        depth += (word in OPENERS) - (word in CLOSERS)
+        if _STRING_START.match(word):
+            if tokens[-2:] == [STRING, "+"]:
+                tokens.pop()
+            elif tokens[-1:] != [STRING]:
+                tokens.append(STRING)
+        elif word.lstrip(".")[:1].isdigit():
+            tokens.append(NUMBER)
+        elif not word.isidentifier() or keyword.iskeyword(word):
+            tokens.append(word)
+        elif before == "." and len(tokens) > 1:
+            owner = tokens[-2]
+            tokens[-2:] = [f"_{word}"] if owner[0] == "_" else [owner, f"{NAME}{owner[:40]}.{word}"]
+        elif after == "=" and depth:
+            tokens.append("keyword")
+        else:
+            tokens.append(f"_{libraries[word]}" if word in libraries else NAME + word)
+    return tokens
+
+
+def _joined_strings(words: list[str]) -> Iterator[str]:
+    """Joins the strings of a sum or a list. What is computed between two of them counts as a number."""
+    pieces: list[str] = []
+    gap: list[str] = []
+    for word in words:
+        if not (start := _STRING_START.match(word)):
+            gap.append(word)
+            continue
+        if gap == [","]:
+            pieces.append("\n")
+        elif len(gap) > 2 and gap[0] == gap[-1] == "+":
+            pieces.append(NUMBER)
+        elif gap not in ([], ["+"]):
+            yield "".join(pieces)
+            pieces = []
+        pieces.append(_content(word[start.end() :].removesuffix(start[2]), start[1].lower()))
+        gap = []
+    yield "".join(pieces)
+
+
+def _content(text: str, prefix: str) -> str:
+    if "r" not in prefix:
+        text = _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text)
+    if "f" in prefix:
+        text = _FIELD.sub(lambda field: field[1] or field[2] or NUMBER, text)
+    return text

@@ -1,0 +1,58 @@
+"""What both languages are reduced to: passages of tokens, in which no name, number or string shows."""
+
+from collections.abc import Iterable, Iterator
+
+Passage = list[str]
+"""A function, or a statement outside any. The order of passages does not count."""
+
+NAME = "$"
+"""Starts a name that the author chose."""
+NUMBER, STRING = "0", '"'
+OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
+_REACH = 12
+
+
+def without_names(passage: Passage) -> Passage:
+    """Gives for each name how far back it was last used, which renaming keeps. A short reach keeps an edit local."""
+    last_use: dict[str, int] = {}
+    tokens = list(passage)
+    for place, token in enumerate(passage):
+        if token[0] == NAME:
+            distance = place - last_use.get(token, -_REACH)
+            tokens[place] = f"{NAME}{distance}" if distance < _REACH else NAME
+            last_use[token] = place
+    return tokens
+
+
+def without_calls(tokens: Iterable[str], callees: frozenset[str]) -> Iterator[str]:
+    depth, callee = 0, ""
+    for token in tokens:
+        if depth:
+            depth += (token == "(") - (token == ")")
+        elif callee and token == "(":
+            depth, callee = 1, ""
+        else:
+            if callee:
+                yield callee
+            callee = token if token in callees else ""
+            if not callee:
+                yield token
+
+
+def without_optional_punctuation(passage: Passage) -> Passage:
+    """Formatters add and remove commas, braces, and parentheses that call nothing."""
+    tokens: Passage = []
+    is_call: list[bool] = []
+    previous = ""
+    for token in passage:
+        if token == "(":
+            is_call.append(previous[:1] == NAME or previous in ("]", ">") or previous[:1] in ("_", "."))
+            if is_call[-1]:
+                tokens.append(token)
+        elif token == ")":
+            if is_call and is_call.pop():
+                tokens.append(token)
+        elif token not in (",", "{", "}"):
+            tokens.append(token)
+        previous = token
+    return tokens
