@@ -7,40 +7,57 @@ from itertools import chain
 from judge.copies.native import native_passages, native_tokens
 from judge.copies.python import read_python
 from judge.copies.tokens import Passage, without_names, without_optional_punctuation
+from judge.copies.work import does_work
+from judge.workspace.includes import NATIVE_SUFFIXES
 from judge.workspace.sources import Sources
 
-VERSION = 1
+VERSION = 2
+"""Raise it with any change to what `fingerprint` returns: fingerprints are cached."""
 Fingerprint = frozenset[int]
+"""A 64-bit hash for each run of tokens. The lowest bit is set if the run computes something."""
 
 RUN_LENGTH = 10
-MIN_EVIDENCE = 100
-DIFFERENCE_WEIGHT = 4
+MIN_EVIDENCE = 35
+DIFFERENCE_WEIGHT = 2
+MAX_TEXT_BYTES = 4 * 2**20
 
 
 def fingerprint(sources: Sources) -> Fingerprint:
-    """A hash for each run of RUN_LENGTH tokens."""
-    runs = set()
-    for passage in _passages(sources):
-        tokens = without_names(without_optional_punctuation(passage))
-        runs.update(" ".join(tokens[start : start + RUN_LENGTH]) for start in range(len(tokens) - RUN_LENGTH + 1))
-    return frozenset(int.from_bytes(blake2b(run.encode(), digest_size=8).digest()) for run in runs)
+    return frozenset(chain.from_iterable(map(_hashed_runs, _passages(sources))))
 
 
 def copied_share(entry: Fingerprint, earlier: Fingerprint, given: Fingerprint) -> float | None:
-    """The share of the smaller entry that is in both, if that makes a copy. What was `given` does not count."""
-    shared = len((entry & earlier) - given)
-    if shared < MIN_EVIDENCE:
-        return None
+    """The share of the smaller entry that is in both, or None if that makes no copy. `given` runs do not count."""
+    shared = (entry & earlier) - given
+    # Measured on the smaller one, so that neither padding nor dropping unused code hides a copy.
     smaller = min(len(side) - len(side & given) for side in (entry, earlier))
-    return shared / smaller if shared - DIFFERENCE_WEIGHT * (smaller - shared) >= MIN_EVIDENCE else None
+    # Sharing plumbing proves nothing, but differing in it is how honest entries with one algorithm show.
+    needed = MIN_EVIDENCE + DIFFERENCE_WEIGHT * (smaller - len(shared))
+    if len(shared) < needed or sum(run & 1 for run in shared) < needed:
+        return None
+    return len(shared) / smaller
+
+
+def _hashed_runs(passage: Passage) -> Iterator[int]:
+    if len(passage) < RUN_LENGTH:
+        return
+    passage = without_optional_punctuation(passage)
+    tokens, work = without_names(passage), list(does_work(passage))
+    for end in range(RUN_LENGTH, len(tokens) + 1):
+        run = slice(end - RUN_LENGTH, end)
+        digest = blake2b(" ".join(tokens[run]).encode(), digest_size=8).digest()
+        yield int.from_bytes(digest) & ~1 | any(work[run])
 
 
 def _passages(sources: Sources) -> Iterator[Passage]:
-    for name, content in sources.files.items():
-        text = content.decode(errors="replace")
-        if name == sources.main or name.endswith(".py"):
-            passages, embedded = read_python(text)
-            yield from passages
-            yield from native_passages(chain.from_iterable(map(native_tokens, embedded)))
-        elif "\0" not in text:
-            yield from native_passages(native_tokens(text))
+    room = MAX_TEXT_BYTES
+    # The largest last, so that data cannot crowd out code.
+    for name, content in sorted(sources.files.items(), key=lambda file: (file[0] != sources.main, len(file[1]))):
+        is_python = name == sources.main or name.endswith(".py")
+        if not (is_python or name.endswith(tuple(NATIVE_SUFFIXES))) and b"\0" in content:
+            continue
+        text = content[:room].decode(errors="replace")
+        room = max(room - len(content), 0)
+        passages, native_texts = read_python(text) if is_python else ([], [text])
+        yield from passages
+        yield from native_passages(chain.from_iterable(map(native_tokens, native_texts)))

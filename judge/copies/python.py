@@ -8,23 +8,26 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from judge.copies.tokens import CLOSERS, NAME, NUMBER, OPENERS, STRING, Passage, without_calls
+from judge.copies.tokens import LIBRARY, NAME, NUMBER, STRING, Passage, without_calls
 
 # Whatever opens also matches unclosed, so that no text is scanned twice.
 _TOKEN = re.compile(
     r"""\#[^\n]*+ | \\\n | \n[ \t]*+
     | (?i:[rbfu]{0,2}) (?: "{3} (?:[^"\\]++|\\.|"(?!""))*+ (?:"{3})? | " (?:[^"\\\n]++|\\.)*+ "?
                          | '{3} (?:[^'\\]++|\\.|'(?!''))*+ (?:'{3})? | ' (?:[^'\\\n]++|\\.)*+ '? )
-    | \.?\d(?:[eE][-+]|[\w.])*+ | \w++ | -> | \*\* | // | [-+*/%&|^<>=!]= | [^\s$]""",
+    | \.?\d(?:[eE][-+]|[\w.])*+ | \w++ | -> | \*\* | // | [-+*/%&|^<>=!]= | [^\s$`]""",
     re.VERBOSE | re.DOTALL,
 )
 _STRING_START = re.compile(r"""(\w{0,2})("{3}|'{3}|"|')""")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": " ", "\n": ""}
 _FIELD = re.compile(r"(\{)\{|(\})\}|\{[^{}]*+\}")
+_SIGN_OF_CODE = re.compile(r"[;{}]")
+_OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _LIBRARIES = frozenset({"torch", "triton", "math", "numpy"})
+_MAX_LIBRARY_NAME = 40
 _IDLE_STATEMENTS = frozenset({"import", "from", "assert", "raise", "print", "pass", "super"})
-_BUILDS = frozenset({"_load_inline", "_load"})
+_BUILDS = frozenset({f"{LIBRARY}load_inline", f"{LIBRARY}load"})
 
 
 @dataclass
@@ -49,8 +52,10 @@ def read_python(text: str) -> tuple[list[Passage], list[str]]:
             function_indent = None
         if function_indent in (None, statement.indent):
             passages.append([])
-        passages[-1] += [*without_calls(_classified(statement.words, libraries), _BUILDS), ";"]
-        embedded += (string for string in _joined_strings(statement.words) if ";" in string or "}" in string)
+        passages[-1] += without_calls(_classified(statement.words, libraries), _BUILDS)
+        if statement.words[-1] != ":":  # A body may stand on its header's line.
+            passages[-1].append(";")
+        embedded += filter(_SIGN_OF_CODE.search, _joined_strings(statement.words))
     return passages, embedded
 
 
@@ -63,27 +68,26 @@ def _statements(text: str) -> Iterator[_Statement]:
             statement = _Statement(statement.indent if word == ";" else len(word) - 1, [])
         elif word[0] not in "\n#\\":
             statement.words.append(word)
-            depth = max(depth + (word in OPENERS) - (word in CLOSERS), 0)
+            depth = max(depth + (word in _OPENERS) - (word in _CLOSERS), 0)
     if statement.words:
         yield statement
 
 
 def _imported(words: list[str]) -> Iterator[tuple[str, str]]:
     """Each name that the statement may bind to a part of a library, with that part's own name."""
-    if words[0] in ("import", "from") and _LIBRARIES.intersection(words[1:2]):
-        start = words.index("import") if "import" in words else len(words)
-        for original, before, word in zip(
-            words[start - 1 :] if start else ["", *words], words[start:], words[start + 1 :], strict=False
-        ):
+    if "import" in words and words[0] in ("import", "from") and _LIBRARIES.intersection(words[1:2]):
+        for place in range(words.index("import") + 1, len(words)):
+            word, before = words[place], words[place - 1]
             if word.isidentifier() and word != "as" and before != ".":
-                yield word, original if before == "as" else word
+                # Cut, because every use of a short alias repeats it.
+                yield word, (words[place - 2] if before == "as" else word)[:_MAX_LIBRARY_NAME]
 
 
 def _classified(words: list[str], libraries: dict[str, str]) -> list[str]:
     tokens: list[str] = []
     depth = 0
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
-        depth += (word in OPENERS) - (word in CLOSERS)
+        depth += (word in _OPENERS) - (word in _CLOSERS)
         if _STRING_START.match(word):
             if tokens[-2:] == [STRING, "+"]:
                 tokens.pop()
@@ -95,11 +99,12 @@ def _classified(words: list[str], libraries: dict[str, str]) -> list[str]:
             tokens.append(word)
         elif before == "." and len(tokens) > 1:
             owner = tokens[-2]
-            tokens[-2:] = [f"_{word}"] if owner[0] == "_" else [owner, f"{NAME}{owner[:40]}.{word}"]
+            # `self.weight` can be renamed and `conv.weight` not, so they are two names.
+            tokens[-2:] = [LIBRARY + word] if owner[0] == LIBRARY else [owner, f"{NAME}{hash(owner)}.{word}"]
         elif after == "=" and depth:
             tokens.append("keyword")
         else:
-            tokens.append(f"_{libraries[word]}" if word in libraries else NAME + word)
+            tokens.append(LIBRARY + libraries[word] if word in libraries else NAME + word)
     return tokens
 
 

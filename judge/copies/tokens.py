@@ -1,4 +1,4 @@
-"""What both languages are reduced to: passages of tokens, in which no name, number or string shows."""
+"""What both languages are reduced to: passages of tokens that hide the author's names, numbers and strings."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,8 +7,9 @@ Passage = list[str]
 
 NAME = "$"
 """Starts a name that the author chose."""
+LIBRARY = "`"
+"""Starts a name from a library, which nobody can change."""
 NUMBER, STRING = "0", '"'
-OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 _REACH = 12
 
 
@@ -25,6 +26,7 @@ def without_names(passage: Passage) -> Passage:
 
 
 def without_calls(tokens: Iterable[str], callees: frozenset[str]) -> Iterator[str]:
+    """Leaves out the calls to `callees`, with their arguments."""
     depth, callee = 0, ""
     for token in tokens:
         if depth:
@@ -46,7 +48,7 @@ def without_optional_punctuation(passage: Passage) -> Passage:
     previous = ""
     for token in passage:
         if token == "(":
-            is_call.append(previous[:1] == NAME or previous in ("]", ">") or previous[:1] in ("_", "."))
+            is_call.append(previous.startswith((NAME, LIBRARY)) or previous in ("]", ">"))
             if is_call[-1]:
                 tokens.append(token)
         elif token == ")":
