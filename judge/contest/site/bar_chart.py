@@ -1,0 +1,63 @@
+"""Entries against the reference, torch.compile and the floor. Lengths are percentages of the chart's width."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from judge.contest.site.outline import Board, Entry
+
+MAX_ENTRIES = 6
+_MAX_RANGE = 4
+"""One very slow entry must not shrink the other bars to nothing."""
+Kind = Literal["entry", "other", "baseline", "floor"]
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    detail: str
+    kind: Kind
+    time_us: float
+    length: float
+    is_cut: bool
+
+
+def board_bars(board: Board) -> list[Bar]:
+    """The first ranks. Other entries fill the room that is left, and the median stands for a crowd."""
+    entries = sorted(board.counting, key=lambda entry: (not entry.row.rank, _time_us(entry)))
+    items = [_item(entry, "entry" if entry.row.rank else "other") for entry in entries[:MAX_ENTRIES]]
+    if len(board.ranked) > MAX_ENTRIES:
+        middle = _time_us(entries[len(board.ranked) // 2])
+        items.append(("Median", f"of {len(board.ranked):,} ranked", "other", middle))
+    return _bars(items, board.reference_us, board.compiled_us, board.floor_us) if items else []
+
+
+def entry_bars(entry: Entry) -> list[Bar]:
+    result, fastest = entry.result, entry.board.fastest
+    if not result.time_us:
+        return []
+    items: list[tuple[str, str, Kind, float]] = [("This entry", "", "entry", result.time_us)]
+    if fastest and fastest is not entry:
+        items.append(("Fastest ranked", fastest.result.author, "other", _time_us(fastest)))
+    return _bars(items, result.reference_us, result.compiled_us, result.floor.time_us if result.floor else None)
+
+
+def _time_us(entry: Entry) -> float:
+    return entry.result.time_us or 0
+
+
+def _item(entry: Entry, kind: Kind) -> tuple[str, str, Kind, float]:
+    return entry.result.author, entry.result.entry, kind, _time_us(entry)
+
+
+def _bars(
+    entries: list[tuple[str, str, Kind, float]], reference: float | None, compiled: float | None, floor: float | None
+) -> list[Bar]:
+    marks: list[tuple[str, Kind, float | None]] = [
+        ("Floor", "floor", floor),
+        ("torch.compile", "baseline", compiled),
+        ("Reference", "baseline", reference),
+    ]
+    items = entries + [(label, "", kind, time_us) for label, kind, time_us in marks if time_us and time_us > 0]
+    items.sort(key=lambda item: item[3])
+    full = min(items[-1][3], _MAX_RANGE * max(entries[0][3], reference or 0, compiled or 0))
+    return [Bar(*item, round(max(0.5, 100 * min(1, item[3] / full)), 2), item[3] > full) for item in items]

@@ -1,0 +1,66 @@
+"""The folder of a site. Only files that the judge wrote there are replaced or removed."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from judge.common.errors import UsageError
+from judge.common.files import locked, write_atomically
+
+MANIFEST = ".judge-site"
+_HEADING = "# `judge site` wrote these files, and will replace or remove them."
+_SUBFOLDERS = ("entries", "problems", "static")
+# A manifest that was edited must not lead anywhere else.
+_OWN_PATH = re.compile(rf"index\.html|\.nojekyll|({'|'.join(_SUBFOLDERS)})/[a-z0-9-]+\.(html|css|js|svg)")
+
+
+@contextmanager
+def site_folder(out: Path, paths: set[str]) -> Iterator[Callable[[str, bytes], None]]:
+    """Gives a function that writes one of `paths`, and afterwards removes the pages that are stale."""
+
+    def write(path: str, content: bytes) -> None:
+        # Writing in place would follow a link.
+        (out / path).unlink(missing_ok=True)
+        (out / path).write_bytes(content)
+
+    if os.path.lexists(out) and not os.path.isdir(out):
+        raise UsageError(f"{out} is not a folder. Give --out a new or empty folder.")
+    try:
+        with locked(out):
+            earlier = _written_earlier(out)
+            _refuse_to_replace(out, paths - earlier)
+            # Listed before they are written, so that a killed build leaves a folder that the next one takes.
+            _write_manifest(out, earlier | paths)
+            for name in _SUBFOLDERS:
+                (out / name).mkdir(exist_ok=True)
+            yield write
+            for path in earlier - paths:
+                (out / path).unlink(missing_ok=True)
+            _write_manifest(out, paths)
+    except OSError as error:
+        raise UsageError(f"Cannot write {error.filename or out}: {error.strerror}.") from None
+
+
+def _written_earlier(out: Path) -> set[str]:
+    with suppress(FileNotFoundError):
+        lines = (out / MANIFEST).read_text("ascii", "replace").splitlines()
+        if lines[:1] == [_HEADING]:
+            return set(filter(_OWN_PATH.fullmatch, lines))
+    if os.listdir(out):
+        raise UsageError(
+            f"{out} is not empty, and is not a site that the judge wrote. Give --out a new or empty folder."
+        )
+    return set()
+
+
+def _refuse_to_replace(out: Path, new_paths: set[str]) -> None:
+    in_the_way = [path for path in new_paths if os.path.lexists(f"{out}/{path}")]
+    in_the_way += [name for name in _SUBFOLDERS if (out / name).is_symlink() or (out / name).is_file()]
+    if in_the_way:
+        raise UsageError(f"{out / min(in_the_way)} is in the site's way, and the judge did not write it. Move it away.")
+
+
+def _write_manifest(out: Path, paths: set[str]) -> None:
+    write_atomically(out / MANIFEST, "".join(f"{line}\n" for line in (_HEADING, *sorted(paths))).encode())

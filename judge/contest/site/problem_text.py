@@ -1,0 +1,32 @@
+"""What a problem's files say, as far as they can be read."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.common.errors import UsageError
+from judge.workspace.problem import read_problem
+from judge.workspace.sources import Sources, read_sources
+
+
+@dataclass(frozen=True)
+class ProblemText:
+    title: str = ""
+    statement: str = ""
+    reference: Sources | None = None
+    version: str = ""
+    fault: str = ""
+    """For the organiser, and not for a page: it names local paths."""
+
+
+def read_problem_text(problem_id: str, file: Path | None) -> ProblemText:
+    if file is None:
+        return ProblemText()
+    try:
+        problem = read_problem(problem_id, file)
+    except UsageError as error:
+        reference = None
+        with suppress(UsageError):
+            reference = read_sources(file)
+        return ProblemText(reference=reference, fault=f"the statement of {problem_id}: {error}")
+    return ProblemText(problem.settings.title, problem.settings.statement, problem.sources, problem.digest())

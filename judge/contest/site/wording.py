@@ -1,0 +1,49 @@
+"""Figures, dates and foreign text, as the pages show them."""
+
+import re
+from datetime import UTC, datetime
+
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str) -> str:
+    """Spells out what could hide or reorder text. `printable` would also alter C++ that starts a line with `::`."""
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def clipped(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def figure(value: float) -> str:
+    if not 0.01 <= abs(value) < 1e9:
+        return f"{value:.3g}"
+    return f"{value:,.2f}" if value < 10_000 else f"{value:,.0f}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%" if not 0.1 <= share <= 1 else f"{share:.0%}"
+
+
+def rate(per_s: float, unit: str) -> str:
+    scales = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+    scale, prefix = next((pair for pair in scales if per_s >= pair[0]), (1, ""))
+    return f"{figure(per_s / scale)} {(prefix + unit).strip()}/s"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def moment(text: str) -> datetime | None:
+    try:
+        parsed = datetime.fromisoformat(text)
+        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def when(text: str, precision: str = "minutes") -> str:
+    """In UTC. What is no date is shown as it is."""
+    parsed = moment(text)
+    return parsed.isoformat(" ", precision).removesuffix("+00:00") if parsed else clipped(text, 30)
