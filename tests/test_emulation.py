@@ -1,5 +1,6 @@
 """Choosing and building for the emulator. What kernels mean there is in cases/kernels."""
 
+import csv
 from pathlib import Path
 
 import pytest
@@ -148,6 +149,8 @@ def test_an_emulated_run_is_recorded_with_no_time_and_no_rank():
     assert done.returncode == 0
     assert "CUDA emulated on" in done.stdout
     assert "speedup" not in done.stdout
-    assert ",cooperates.py,accepted,,,,,,emulated," in Path("leaderboard/leaderboard.csv").read_text()
+    (row,) = csv.DictReader(Path("leaderboard/leaderboard.csv").read_text().splitlines())
+    assert (row["entry"], row["verdict"], row["device_kind"]) == ("cooperates.py", "accepted", "emulated")
+    assert {row[name] for name in row if name.endswith("_us") or name in ("rank", "speedup")} == {""}
     assert "cooperates.py" not in cli("board").stdout
     assert "cooperates.py" in cli("board", "--all").stdout

@@ -12,8 +12,10 @@ import judge
 
 ROLES = [
     "cli",
+    "contest",
     "authoring",
     "session",
+    "copies",
     "referee",
     "runner",
     "builder",

@@ -8,7 +8,7 @@ from judge.common.errors import ProblemError
 from judge.common.text import printable
 from judge.protocol.jobs import Finding
 from judge.results.result import DeviceInfo, Verdict
-from judge.session.request import blank_result, check_options, checked_device, checked_isolation, plain_job
+from judge.session.request import blank_result, check_options, checked_device, plain_job
 from judge.session.warm_referee import WarmReferee
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
@@ -25,7 +25,7 @@ class Checked:
     device: DeviceInfo | None = None
 
 
-def invalid(error: Exception) -> Finding:
+def invalid(error: Exception | str) -> Finding:
     return Finding("runs", "failed", printable(str(error)), "Mend that first: the other checks depend on it.")
 
 
@@ -42,8 +42,7 @@ class ProblemChecker:
     ) -> Checked:
         check_options(seed, time_limit=None, record=False, publish=False, replaying=False)
         entry = Sources(problem.sources.folder, "own_entry.py", _ITSELF)
-        isolation = checked_isolation(self._sandbox, publish=False, allow_unconfined=False)
-        blank = blank_result(problem, entry, self._device, "judge", seed, isolation)
+        blank = blank_result(problem, entry, self._device, "judge", seed, self._sandbox)
         job = replace(plain_job(problem, entry, blank, self._sandbox), quick_timing=True)
         try:
             judged = self._referee.judge(job, progress)

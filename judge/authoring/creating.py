@@ -1,5 +1,6 @@
 """Starts a contest, or a problem in one. No file that is there is changed."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -12,7 +13,12 @@ from judge.common.files import locked
 from judge.workspace.contest import Contest, matching_id, tidy_id
 from judge.workspace.problem import REFERENCE
 
+INSTALLER = ".github/actions/judge/action.yml"
 _CONTEST_FILES = {
+    "contest.yaml": "contest.yaml",
+    INSTALLER: "github/action.yml",
+    ".github/workflows/score.yml": "github/score.yml",
+    ".github/workflows/publish.yml": "github/publish.yml",
     "README.md": "README.md",
     "problems/README.md": "problems/README.md",
     "submissions/README.md": "submissions/README.md",
@@ -21,14 +27,19 @@ _CONTEST_FILES = {
 _ID = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*")
 
 
-def create_contest(given: str) -> tuple[Path, list[Path]]:
+def create_contest(given: str, gpu: str = "", pin: str = "") -> tuple[Path, list[Path]]:
     """Its folder, and the files that it lacked."""
     root = Path(os.path.realpath(os.path.expanduser(given)))
+    gpu_value = json.dumps(" ".join(gpu.split()))
+    texts = {
+        name: template(f"contest/{source}").replace("@JUDGE@", pin).replace("@GPU@", gpu_value).encode()
+        for name, source in _CONTEST_FILES.items()
+    }
     try:
         with locked(root):
             _require_folders(root / name for name in _CONTEST_FILES)
             missing = [name for name in _CONTEST_FILES if not os.path.lexists(root / name)]
-            add_files(root, {name: template(f"contest/{_CONTEST_FILES[name]}").encode() for name in missing}, "")
+            add_files(root, {name: texts[name] for name in missing}, "")
     except OSError as error:
         cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise UsageError(f"Cannot make a contest in {given}: {cause}.") from None

@@ -7,7 +7,7 @@ from dataclasses import replace
 from judge.common.errors import UsageError
 from judge.protocol.jobs import Judged
 from judge.session.compiled import CompiledBaseline
-from judge.session.request import blank_result, check_options, checked_device, checked_isolation, plain_job
+from judge.session.request import blank_result, check_options, checked_device, plain_job
 from judge.session.warm_referee import WarmReferee
 from judge.workspace.contest import Contest
 from judge.workspace.sources import read_entry
@@ -29,9 +29,8 @@ def profile_entry(
     if device == "cpu":
         raise UsageError("judge profile needs a GPU. On the CPU, `judge run` checks an entry.")
     found, entry = Contest.find().problem(problem), read_entry(submission)
-    isolation = checked_isolation(sandbox, publish=False, allow_unconfined=False)
     job = replace(
-        plain_job(found, entry, blank_result(found, entry, device, None, seed, isolation), sandbox),
+        plain_job(found, entry, blank_result(found, entry, device, None, seed, sandbox), sandbox),
         seed_is_secret=seed is None,
         time_limit_s=time_limit,
         use_tools=use_tools,

@@ -15,16 +15,18 @@ from judge.cli.board import board
 from judge.cli.doctor import doctor
 from judge.cli.init import init
 from judge.cli.output import Status, print_json
+from judge.cli.pr import pr
 from judge.cli.problem import problem
 from judge.cli.profile import profile
+from judge.cli.rejudge import rejudge
 from judge.cli.run import run
 from judge.cli.site import site
-from judge.common.errors import ProblemError, UsageError
+from judge.common.errors import JudgeError, ProblemError, UsageError
 from judge.common.text import printable
 
 
 @click.group(
-    commands=[run, profile, board, site, problem, init, doctor],
+    commands=[run, profile, board, site, pr, rejudge, problem, init, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="judge")
@@ -51,6 +53,8 @@ def main() -> NoReturn:
         _fail("invalid_problem", str(error), Status.USAGE)
     except UsageError as error:
         _fail("usage", str(error), Status.USAGE)
+    except JudgeError as error:
+        _fail("judge_error", str(error), Status.JUDGE_FAILED)
     except (click.Abort, KeyboardInterrupt):
         _fail("interrupted", "Interrupted.", Status.INTERRUPTED)
     except Exception as error:

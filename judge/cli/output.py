@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from judge.common.text import printable
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -30,7 +32,17 @@ def status_of(result: "Result") -> Status:
 
 
 def print_json(document: object, one_line: bool = False) -> None:
-    click.echo(json.dumps(document, indent=None if one_line else 2, allow_nan=False))
+    text = json.dumps(document, indent=None if one_line else 2, allow_nan=False)
+    click.echo(text.replace("##[", "##\\u005b"))  # A CI job would take it for a command.
+
+
+def tell(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def warn_of_skipped(files: list[str]) -> None:
+    for file in files:
+        tell(f"Skipped {file}")
 
 
 def console(stderr: bool = False) -> "Console":
@@ -41,10 +53,3 @@ def console(stderr: bool = False) -> "Console":
     if not made.is_terminal:
         made.width = 200
     return made
-
-
-def time_text(microseconds: float, like: float | None = None) -> str:
-    """In the unit that suits `like`, or else the time itself."""
-    size = microseconds if like is None else like
-    unit, scale = ("µs", 1.0) if size < 1e4 else ("ms", 1e3) if size < 1e7 else ("s", 1e6)
-    return f"{microseconds / scale:,.{2 if size / scale < 1000 else 0}f} {unit}"

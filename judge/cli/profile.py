@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from judge.cli.output import Status, console, json_option, print_json, status_of, time_text
-from judge.common.text import shortened
+from judge.cli.output import Status, console, json_option, print_json, status_of
+from judge.common.text import shortened, time_text
 
 if TYPE_CHECKING:
     from judge.protocol.profiles import Kernel, Profile

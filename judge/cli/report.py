@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from judge.cli.output import console, time_text
-from judge.common.text import printable, shortened
+from judge.cli.output import console
+from judge.common.text import printable, shortened, time_text
 from judge.results.result import NO_COMPILED_TIME, Result, Verdict
 
 _LOG_LINES = 12

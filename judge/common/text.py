@@ -5,11 +5,15 @@ import re
 from collections.abc import Iterable
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|##\[", re.MULTILINE)
 
 
 def printable(text: str) -> str:
-    """Spells out control characters, so that foreign text cannot steer a terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    """Spells out control characters and workflow commands, so that foreign text steers no terminal and no CI job."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    if "::" not in text and "##[" not in text:
+        return text
+    return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", text)
 
 
 def shortened(text: str, limit: int) -> str:
@@ -25,6 +29,13 @@ def last_line(text: str) -> str:
 
 def size_text(size: float) -> str:
     return f"{size / 2**30:.1f} GiB" if size >= 2**30 else f"{size / 2**20:.0f} MiB"
+
+
+def time_text(microseconds: float, like: float | None = None) -> str:
+    """In the unit that suits `like`, or else the time itself."""
+    size = microseconds if like is None else like
+    unit, scale = ("µs", 1.0) if size < 1e4 else ("ms", 1e3) if size < 1e7 else ("s", 1e6)
+    return f"{microseconds / scale:,.{2 if size / scale < 1000 else 0}f} {unit}"
 
 
 def suggestion(wanted: str, known: Iterable[str], cutoff: float = 0.6) -> str:

@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from judge.common.codec import DecodeError, decode, encode
 from judge.workspace.settings import Mode
@@ -75,6 +75,28 @@ class Floor:
     """Of the entry's time."""
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How an entry came to a contest."""
+
+    received_at: str
+    pull_request: int | None = None
+    files: tuple[str, ...] = ()
+    """The paths in the repository that are the author's from then on."""
+    supplied: tuple[Literal["reference", "prompt"], ...] = ()
+
+
+@dataclass(frozen=True)
+class Original:
+    """The earlier entry that one was copied from."""
+
+    author: str
+    entry: str
+    entry_hash: str
+    share: float
+    pull_request: int | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Result:
     format: int = FORMAT
@@ -106,6 +128,9 @@ class Result:
     created_at: str
     problem_hash: str
     entry_hash: str
+    origin: Origin | None = None
+    copy_of: Original | None = None
+    rejudged: bool = False
     log: str = ""
 
     def __post_init__(self) -> None:
@@ -128,6 +153,11 @@ class Result:
     def accepted(self) -> bool:
         return self.verdict is Verdict.ACCEPTED
 
+    @property
+    def received_at(self) -> str:
+        """The date that counts."""
+        return self.origin.received_at if self.origin else self.created_at
+
     def to_dict(self) -> dict[str, Any]:
         """What `judge run --json` prints, and what a result file holds."""
         return dict(encode(self))
@@ -137,9 +167,16 @@ def format_result(result: Result) -> bytes:
     return json.dumps(result.to_dict(), indent=2, allow_nan=False).encode() + b"\n"
 
 
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"it holds {constant}")
+
+
+_JSON = json.JSONDecoder(parse_constant=_refuse)
+
+
 def parse_result(content: bytes) -> Result:
     try:
-        data = json.loads(content)
+        data = _JSON.decode(content.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise DecodeError(f"not valid JSON ({error})") from None
     if not isinstance(data, dict) or type(data.get("format")) is not int:

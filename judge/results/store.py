@@ -1,14 +1,23 @@
 """The leaderboard folder: result files, entries by hash, and the tables derived from them."""
 
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from judge.common.codec import DecodeError
 from judge.common.errors import UsageError
 from judge.common.files import locked, write_atomically
+from judge.results import table
+from judge.results.overall import overall
 from judge.results.result import Result, format_result, parse_result
+from judge.results.standings import standings
+from judge.workspace.contest_settings import ContestSettings
 from judge.workspace.sources import Sources
+
+_PAGE_HEAD = "# Leaderboard\n\nThe judge writes this page from the files in `results/`.\n\n"
 
 
 @dataclass(frozen=True)
@@ -21,7 +30,8 @@ class Stored:
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
+        self._parsed: dict[tuple[str, int, int], Result] = {}
 
     def check_writable(self, publish: bool) -> None:
         shelf = self._shelf(publish)
@@ -31,36 +41,74 @@ class Store:
                 f"Cannot record results: {existing} is not a writable folder. Use --no-record to judge without it."
             )
 
-    def record(self, result: Result, entry: Sources, publish: bool) -> None:
-        shelf = self._shelf(publish)
+    def record(self, judged: Iterable[tuple[Result, Sources]], publish: bool, settings: ContestSettings) -> None:
+        for result, entry in judged:
+            self.keep(result, entry, publish)
+        self.derive_tables(publish, settings)
+
+    def keep(self, result: Result, entry: Sources, publish: bool) -> None:
         for name, content in entry.files.items():
-            kept = shelf / "entries" / result.entry_hash / name
+            kept = self.entry_folder(result, publish) / name
             if not kept.exists():
                 write_atomically(kept, content)
-        write_atomically(shelf / f"{result.id}.json", format_result(result))
-        self._derive_tables(publish)
+        write_atomically(self._shelf(publish) / f"{result.id}.json", format_result(result))
 
     def load(self) -> Stored:
-        stored = Stored([], [], [])
+        """Parses only the files that have changed since this object last loaded."""
+        stored, known = Stored([], [], []), self._parsed
+        parsed: dict[tuple[str, int, int], Result] = {}
         for results, published in ((stored.published, True), (stored.local, False)):
-            for path in sorted(self._shelf(published).glob("*.json")):
+            for file in _result_files(self._shelf(published)):
                 try:
-                    results.append(parse_result(path.read_bytes()))
+                    status = file.stat()
+                    key = (file.path, status.st_ctime_ns, status.st_size)
+                    if (result := known.get(key)) is None:
+                        with open(file.path, "rb", buffering=0) as stream:
+                            result = parse_result(stream.readall())
+                    results.append(parsed.setdefault(key, result))
                 except (OSError, DecodeError) as error:
-                    stored.skipped.append(f"{path}: {error}")
+                    stored.skipped.append(f"{file.path}: {error}")
+        self._parsed = parsed
         return stored
 
-    def _shelf(self, published: bool) -> Path:
-        return self._folder / ("results" if published else "local")
+    def entry_folder(self, result: Result, published: bool) -> Path:
+        return self._shelf(published) / "entries" / re.sub(r"\W", "_", result.entry_hash)
 
-    def _derive_tables(self, publish: bool) -> None:
-        from judge.results import table  # pandas is slow to import
+    def sources(self, result: Result, published: bool = True) -> Sources | None:
+        """The files that were judged, or None if they are lost or changed."""
+        folder, files = self.entry_folder(result, published), {}
+        for parent, _, names in os.walk(folder):
+            for path in (Path(parent, name) for name in names):
+                with suppress(OSError):
+                    if not path.is_symlink():
+                        files[str(path.relative_to(folder))] = path.read_bytes()
+        # The hash ignores the main file's name, so that file may be kept under several.
+        for main in sorted(files, key=lambda name: name != result.entry):
+            others = {name: content for name, content in files.items() if content != files[main]}
+            for found in (Sources("", main, files), Sources("", main, others | {main: files[main]})):
+                if found.digest() == result.entry_hash:
+                    return found
+        return None
 
+    def derive_tables(self, publish: bool, settings: ContestSettings) -> None:
         # Reading under the lock too means that the last writer has seen every result.
-        with locked(self._folder):
+        with locked(self.folder):
             stored = self.load()
-            csv = table.as_csv(table.results_table(stored.published, stored.local))
-            write_atomically(self._folder / "leaderboard.csv", csv.encode())
+            rows = table.records(standings(stored.published, stored.local, settings))
+            write_atomically(
+                self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, rows).encode(errors="replace")
+            )
             if publish:
-                page = table.as_markdown(table.results_table(stored.published, []))
-                write_atomically(self._folder / "README.md", page.encode())
+                fields = [field for field in standings(stored.published, [], settings) if field.is_current]
+                page = table.as_markdown(
+                    [replace(f, rows=f.ranked) for f in fields], overall(fields, settings), settings
+                )
+                write_atomically(self.folder / "README.md", (_PAGE_HEAD + page).encode())
+
+    def _shelf(self, published: bool) -> Path:
+        return self.folder / ("results" if published else "local")
+
+
+def _result_files(shelf: Path) -> Iterator[os.DirEntry[str]]:
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(shelf) as files:
+        yield from sorted((file for file in files if file.name.endswith(".json")), key=lambda file: file.name)

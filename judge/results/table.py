@@ -1,81 +1,74 @@
-"""Results as a ranked table, and that table as CSV and Markdown."""
+"""Standings as records, CSV and Markdown."""
 
-import re
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-import pandas as pd
-
-from judge.results.result import Result
+from judge.common import markdown
+from judge.results.overall import SCHEMES, Standing
+from judge.results.standings import Field, Row
+from judge.workspace.contest_settings import ContestSettings
 
 COLUMNS = [
     "problem", "device", "rank", "author", "entry", "verdict", "time_us", "time_low_us", "time_high_us",
     "reference_us", "speedup", "compiled_us", "floor_us", "device_kind", "published", "created_at", "problem_hash",
-    "entry_hash", "id",
+    "entry_hash", "id", "received_at", "why_unranked",
 ]  # fmt: skip
-# Times are comparable only on one kind of device and one version of a problem.
-_FIELD = ["problem", "device", "problem_hash"]
+_FORMULA_SIGNS = tuple("=+-@\t\r")
 
 
-def results_table(published: Sequence[Result], local: Sequence[Result]) -> pd.DataFrame:
-    """One row for each result. An entry is ranked by its first ranked run: repeats buy nothing."""
-    rows = [_row(result, True) for result in published] + [_row(result, False) for result in local]
-    table = pd.DataFrame(rows, columns=[*COLUMNS, "ranked"]).astype({"ranked": bool, "time_us": float})
-    # A published run speaks for its entry even when a local trial came first.
-    table = table.sort_values(["published", "created_at", "id"], ascending=[False, True, True])
-    contenders = table[table["ranked"]].drop_duplicates([*_FIELD, "entry_hash", "author"])
-    contenders = contenders.sort_values(["time_us", "created_at"])
-    table["rank"] = (contenders.groupby(_FIELD).cumcount() + 1).reindex(table.index).astype("Int64")
-    return table.sort_values([*_FIELD, "rank", "created_at"])[COLUMNS].reset_index(drop=True)
+def record(row: Row) -> dict[str, Any]:
+    result = row.result
+    cells = (
+        result.problem, result.device.name, row.rank, result.author, result.entry, result.verdict.value,
+        result.time_us, *(result.time_interval_us or (None, None)), result.reference_us, result.speedup,
+        result.compiled_us, result.floor and result.floor.time_us, result.device.kind, row.published,
+        result.created_at, result.problem_hash, result.entry_hash, result.id, result.received_at,
+        row.why_unranked or None,
+    )  # fmt: skip
+    return dict(zip(COLUMNS, cells, strict=True))
 
 
-def _row(result: Result, published: bool) -> dict[str, object]:
-    low, high = result.time_interval_us or (None, None)
-    return vars(result) | {
-        "device": result.device.name,
-        "device_kind": result.device.kind,
-        "verdict": result.verdict.value,
-        "time_low_us": low,
-        "time_high_us": high,
-        "floor_us": result.floor and result.floor.time_us,
-        "published": published,
-    }
+def records(fields: Iterable[Field]) -> list[dict[str, Any]]:
+    return [record(row) for field in fields for row in field.rows]
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows as plain values, with None where a cell is empty."""
-    return [
-        {str(column): None if pd.isna(cell) else cell for column, cell in row.items()}
-        for row in table.to_dict("records")
-    ]
-
-
-def as_csv(table: pd.DataFrame) -> str:
+def as_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
     # A spreadsheet would run a cell that starts like a formula.
-    names = {
-        name: table[name].replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name in ("problem", "author", "entry")
-    }
-    return table.assign(**names).to_csv(index=False, lineterminator="\n")
+    writer.writerows(
+        [f"'{cell}" if type(cell) is str and cell.lstrip(" ").startswith(_FORMULA_SIGNS) else cell for cell in cells]
+        for cells in map(dict.values, rows)
+    )
+    return text.getvalue().replace("\r\n", "\n")
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    lines = ["# Leaderboard", "", "`judge run --publish` writes this page from the files in `results/`."]
-    for (problem, device, version), field in table.dropna(subset="rank").groupby(_FIELD):
-        lines += ["", f"## {_escaped(problem)} on {_escaped(device)}", "", f"Problem version `{str(version)[:8]}`.", ""]
-        lines += ["| Rank | Author | Entry | Time (µs) | Reference (µs) | Speedup | torch.compile (µs) | Floor (µs) |"]
-        lines += ["|--:|---|---|--:|--:|--:|--:|--:|"]
-        lines += [
-            f"| {row['rank']} | {_escaped(row['author'])} | {_escaped(row['entry'])} "
-            f"| {row['time_us']:,.2f} | {row['reference_us']:,.2f} | {row['speedup']:.2f}x "
-            f"| {_figure(row['compiled_us'])} | {_figure(row['floor_us'])} |"
-            for row in records(field)
-        ]
-    return "\n".join(lines) + "\n"
+def as_markdown(fields: Sequence[Field], overall: Sequence[Standing], settings: ContestSettings) -> str:
+    parts = []
+    for device, group in groupby(overall, lambda standing: standing.device):
+        rows = [[str(s.rank), markdown.code(s.author), str(s.solved), f"{s.points:g}"] for s in group]
+        parts += [f"## Overall on {markdown.code(device)}", SCHEMES[settings.scoring]]
+        parts.append(markdown.table(["Rank:", "Author", "Solved:", "Points:"], rows))
+    headings = ["Rank:", "Author", "Entry", "Time (µs):", "Reference (µs):", "Speedup:", "torch.compile (µs):"]
+    for field in filter(lambda field: field.rows, fields):
+        parts.append(f"## {markdown.code(field.problem)} on {markdown.code(field.device)}")
+        parts.append(
+            f"{'Problem' if field.is_current else 'Earlier problem'} version {markdown.code(field.version[:8])}."
+        )
+        parts.append(markdown.table([*headings, "Floor (µs):"], map(_cells, field.rows)))
+    return "".join(f"{part}\n\n" for part in parts).removesuffix("\n")
 
 
-def _figure(time_us: float | None) -> str:
-    return "" if time_us is None else f"{time_us:,.2f}"
-
-
-def _escaped(text: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~#@!])", r"\\\1", " ".join(str(text).split()))
+def _cells(row: Row) -> list[str]:
+    result = row.result
+    entry = markdown.code(result.entry) + (f" ({markdown.code(row.why_unranked)})" if row.why_unranked else "")
+    own, reference, compiled, floor = (
+        "" if time_us is None else f"{time_us:,.2f}"
+        for time_us in (result.time_us, result.reference_us, result.compiled_us, result.floor and result.floor.time_us)
+    )
+    speedup = f"{result.speedup:.2f}x" if result.speedup else ""
+    return [str(row.rank or ""), markdown.code(result.author), entry, own, reference, speedup, compiled, floor]

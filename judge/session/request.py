@@ -19,6 +19,7 @@ from judge.protocol.jobs import Job
 from judge.results.result import DeviceInfo, Result, ToolchainInfo, Verdict
 from judge.sandbox import confinement
 from judge.workspace.contest import Contest
+from judge.workspace.contest_settings import timestamp
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
 
@@ -51,12 +52,10 @@ def failure_path(given: str | os.PathLike[str]) -> str:
     return str(path / "failure.pt" if path.is_dir() or os.fspath(given).endswith("/") else path)
 
 
-def checked_isolation(sandbox: bool, publish: bool, allow_unconfined: bool) -> str:
-    isolation = confinement.isolation() if sandbox else confinement.NONE
-    if publish and isolation != confinement.WHOLE and not allow_unconfined:
+def require_sandbox(command: str, sandbox: bool = True) -> None:
+    if not sandbox or confinement.isolation() != confinement.WHOLE:
         cause = "this system does not offer the whole of it (see `judge doctor`)" if sandbox else "it is turned off"
-        raise UsageError(f"--publish needs the sandbox, and {cause}. Add --allow-unconfined if you trust the entry.")
-    return isolation
+        raise UsageError(f"{command} needs the sandbox, and {cause}. Add --allow-unconfined if you trust the entry.")
 
 
 def plain_job(problem: Problem, entry: Sources, blank: Result, sandbox: bool) -> Job:
@@ -70,7 +69,7 @@ def _private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:
 
 
 def blank_result(
-    problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None, isolation: str
+    problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None, sandbox: bool
 ) -> Result:
     now = datetime.now(UTC)
     return Result(
@@ -79,19 +78,19 @@ def blank_result(
         verdict=Verdict.JUDGE_ERROR,
         message="",
         device=DeviceInfo("cuda" if device.startswith("cuda") else "cpu", "unknown"),
-        isolation=isolation,
+        isolation=confinement.isolation() if sandbox else confinement.NONE,
         toolchain=ToolchainInfo(__version__, platform.python_version()),
         mode=problem.mode,
         seed=secrets.randbits(_SEED_BITS) if seed is None else int(seed),
         entry=printable(entry.main),
-        author=printable(" ".join((author or "").split()) or _default_author()),
-        created_at=now.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        author=printable(" ".join((author or "").split()) or default_author()),
+        created_at=timestamp(now),
         problem_hash=problem.digest(),
         entry_hash=entry.digest(),
     )
 
 
-def _default_author() -> str:
+def default_author() -> str:
     with suppress(OSError, subprocess.SubprocessError):
         git = subprocess.run(["git", "config", "user.name"], capture_output=True, timeout=5, check=True)
         if name := git.stdout.decode(errors="replace").strip():

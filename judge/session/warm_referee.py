@@ -19,26 +19,24 @@ class WarmReferee:
         self._running: list[RefereeProcess] = []
         weakref.finalize(self, _close_all, self._running)
 
-    def judge(self, job: Job, progress: Callable[[str], None], on_start: Callable[[], None] = lambda: None) -> Judged:
-        """`on_start` is called while a new process starts."""
+    def judge(self, job: Job, progress: Callable[[str], None]) -> Judged:
         if self._running and not self._running[0].is_idle():
             self.close()
         was_warm = bool(self._running)
-        judged = self._try(job, progress, on_start)
+        judged = self._try(job, progress)
         if was_warm and not self._running:
             # Its processes may have been dying since the last job, and still looked idle.
-            return self._try(job, progress, on_start)
+            return self._try(job, progress)
         return judged
 
     def close(self) -> None:
         _close_all(self._running)
 
-    def _try(self, job: Job, progress: Callable[[str], None], on_start: Callable[[], None]) -> Judged:
+    def _try(self, job: Job, progress: Callable[[str], None]) -> Judged:
         try:
             if not self._running:
                 progress("Starting")
                 self._running.append(self._start())
-                on_start()
             judged = self._running[0].judge(job, progress)
         except UsageError:
             raise

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import suggestion
+from judge.workspace.contest_settings import ContestSettings, read_contest_settings
 from judge.workspace.problem import REFERENCE, Problem, loose_id, read_problem
 
 
@@ -37,6 +38,9 @@ class Contest:
     @property
     def leaderboard(self) -> Path:
         return self.root / "leaderboard"
+
+    def settings(self) -> ContestSettings:
+        return read_contest_settings(self.root)
 
     def problem_files(self) -> dict[str, Path]:
         """Each problem's reference by id. The contest's own hide bundled ones of the same id."""

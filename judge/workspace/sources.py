@@ -105,10 +105,10 @@ def _may_be_collected(file: Path, root: Path) -> bool:
 
 
 def _is_includable(file: Path, root: Path) -> bool:
-    return _may_be_collected(file, root) and not _is_an_entry(file)
+    return _may_be_collected(file, root) and not is_an_entry(file)
 
 
-def _is_an_entry(file: Path) -> bool:
+def is_an_entry(file: Path) -> bool:
     with suppress(OSError):
         if file.suffix == ".py" and file.is_file() and file.stat().st_size <= MAX_PYTHON_BYTES:
             return bool(re.search(r"^(class )?ModelNew\b", decode_text(file.read_bytes()), re.MULTILINE))

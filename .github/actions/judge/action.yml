@@ -1,0 +1,28 @@
+name: Install the judge
+description: Puts the pinned judge on PATH.
+inputs:
+  torch:
+    description: Whether it will judge. Posting and the site need no torch.
+    default: "false"
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        # A git URL and a commit. Change the commit to upgrade the judge.
+        JUDGE: "git+${{ github.server_url }}/${{ github.repository }}@${{ github.sha }}"
+        TORCH: ${{ inputs.torch }}
+      run: |
+        if [[ $JUDGE != git+*@* ]]; then
+          echo "::error::Set JUDGE in .github/actions/judge/action.yml to git+URL@COMMIT of the judge."
+          exit 1
+        fi
+        python3 -m venv --system-site-packages "$RUNNER_TEMP/judge"
+        export PATH="$RUNNER_TEMP/judge/bin:$PATH"
+        echo "$RUNNER_TEMP/judge/bin" >> "$GITHUB_PATH"
+        if [[ $TORCH == true ]]; then
+          pip install --quiet "$JUDGE"
+        else
+          pip install --quiet --no-deps "$JUDGE"
+          pip install --quiet "click>=8.1" "rich>=13" "pyyaml>=6" "jinja2>=3.1"
+        fi

@@ -1,0 +1,4 @@
+format: 1
+title: judge
+scoring: speed
+gpu: H100

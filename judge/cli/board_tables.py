@@ -1,0 +1,76 @@
+"""The leaderboard on a terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import click
+
+from judge.cli.output import console
+from judge.common.text import printable, time_text
+from judge.results.overall import Standing
+from judge.results.standings import Field, Row
+
+# Rich takes about a millisecond for a row.
+_MOST_RICH_ROWS = 300
+_NAMES = ("author", "entry", "no rank, since")
+
+
+@dataclass(frozen=True)
+class _Table:
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def print_tables(fields: Sequence[Field], overall: Sequence[Standing]) -> None:
+    tables = [
+        _Table(
+            f"Overall on {device}",
+            ("rank", "author", "solved", "points"),
+            [(str(each.rank), each.author, str(each.solved), f"{each.points:g}") for each in group],
+        )
+        for device, group in groupby(overall, lambda standing: standing.device)
+    ]
+    tables += [_field_table(field) for field in fields if field.rows]
+    show = _print_rich if sum(len(table.rows) for table in tables) <= _MOST_RICH_ROWS else _print_plain
+    for table in tables:
+        show(table)
+
+
+def _field_table(field: Field) -> _Table:
+    headings = ["rank", "author", "entry", "time", "reference", "speedup", "date"]
+    headings += ["no rank, since"] * any(row.why_unranked for row in field.rows)
+    title = f"{field.problem} ({'' if field.is_current else 'earlier '}version {field.version[:8]}) on {field.device}"
+    return _Table(title, headings, [_cells(row)[: len(headings)] for row in field.rows])
+
+
+def _cells(row: Row) -> list[str]:
+    result, figures = row.result, ["", "", ""]
+    if result.time_us and result.reference_us:
+        figures = [time_text(result.time_us), time_text(result.reference_us), f"{result.speedup:.2f}x"]
+    return [str(row.rank or ""), result.author, result.entry, *figures, result.received_at[:10], row.why_unranked]
+
+
+def _print_rich(table: _Table) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    columns = (
+        Column(name, overflow="fold") if name in _NAMES else Column(name, justify="right", no_wrap=True)
+        for name in table.headings
+    )
+    drawn = Table(*columns, box=box.SIMPLE_HEAD)
+    for cells in table.rows:
+        drawn.add_row(*map(printable, cells), style=None if cells[0] else "dim")
+    console().print(printable(table.title), style="bold")
+    console().print(drawn)
+
+
+def _print_plain(table: _Table) -> None:
+    lines = [table.headings, *table.rows]
+    widths = (min(40, max(map(len, column))) for column in zip(*lines, strict=True))
+    form = "".join(
+        f"  {{:{'<' if name in _NAMES else '>'}{width}}}" for name, width in zip(table.headings, widths, strict=True)
+    )
+    click.echo(printable("\n".join([table.title, "", *(form.format(*cells).rstrip() for cells in lines), ""])))

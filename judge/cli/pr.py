@@ -1,0 +1,156 @@
+"""`judge pr`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from judge.cli.output import Status, device_option, json_option, print_json, tell
+from judge.common.errors import UsageError
+
+if TYPE_CHECKING:
+    from judge.contest.pulls.git import Repository
+    from judge.contest.pulls.hosts import Host
+    from judge.contest.pulls.report import Report
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_EXCLUDES = {
+    "--base": ("NUMBER", "--open", "--save", "--post", "--host", "--repo", "--api-url"),
+    "--open": ("NUMBER", "--publish", "--post"),
+    "--post": ("--save",),
+}
+
+
+@click.command()
+@click.argument("number", type=click.IntRange(1), required=False)
+@click.option("--open", "every_open", is_flag=True, help="Judge every open pull request that lacks a verdict.")
+@click.option("--publish", is_flag=True, help="Judge the merged ones that have no results, and push those.")
+@click.option("--base", metavar="REF", help="Judge offline, as a pull request into REF, and print the comment.")
+@click.option("--head", metavar="REF", help="With --base: what is proposed. The default is HEAD.")
+@click.option("--author", metavar="NAME", help="With --base: who proposes it.")
+@click.option("--save", type=_FILE, help="Judge, and write to FILE in place of the host.")
+@click.option("--post", type=_FILE, help="Judge nothing, and post or publish what --save wrote.")
+@click.option("--host", "kind", type=click.Choice(["github", "gitee"], case_sensitive=False))
+@click.option("--repo", metavar="OWNER/NAME", help="Both come from the remote origin by default.")
+@click.option("--api-url", metavar="URL", help="For a host of your own.")
+@click.option("--allow-unconfined", is_flag=True, help="Go ahead without the whole sandbox.")
+@device_option
+@json_option
+def pr(
+    number: int | None,
+    every_open: bool,
+    publish: bool,
+    base: str | None,
+    head: str | None,
+    author: str | None,
+    save: Path | None,
+    post: Path | None,
+    kind: str | None,
+    repo: str | None,
+    api_url: str | None,
+    allow_unconfined: bool,
+    device: str,
+    as_json: bool,
+) -> Status:
+    """Judge a pull request against the base branch, and post the verdict as a comment.
+
+    In a workflow, NUMBER is that of the event. The token is in GITHUB_TOKEN or GITEE_TOKEN.
+    """
+    from judge.contest.pulls.bot import Bot
+    from judge.contest.pulls.comment import comment_on
+    from judge.contest.pulls.git import Repository
+    from judge.contest.pulls.location import find_host, number_from_workflow
+
+    _refuse_mixed_options()
+    bot = Bot(Repository(), device, allow_unconfined, tell)
+    if base is not None:
+        found = _recorded(bot.repository, bot.between_refs(base, head or "HEAD", author or "", publish))
+    else:
+        host = find_host(bot.repository, kind or "", repo or "", api_url or "", tell)
+        number = number or (None if every_open or publish else number_from_workflow())
+        if not save:
+            host.require_token()
+        if post:
+            found = _saved_earlier(post, number, publish)
+        elif number:
+            found = bot.one(host, number, publish)
+        elif every_open or publish:
+            found = bot.every_merged(host) if publish else bot.every_open(host, may_post=not save)
+        else:
+            raise UsageError("Give a pull request's NUMBER, or --open, --publish or --base.")
+        found = _saved(found, save) if save else _delivered(found, bot.repository, host)
+    reports = []
+    for report in found:
+        reports.append(report)
+        if not as_json:
+            click.echo(f"{comment_on(report)}\n")
+    if as_json:
+        print_json({"pull_requests": [report.to_dict() | {"comment": comment_on(report)} for report in reports]})
+    elif not reports:
+        click.echo("No pull request is waiting.")
+    return Status.OK if post else _status(reports)
+
+
+def _refuse_mixed_options() -> None:
+    context = click.get_current_context()
+    given = {
+        "NUMBER" if each.name == "number" else each.opts[0]
+        for each in context.command.params
+        if context.params[str(each.name)] not in (None, False)
+    }
+    for option in given & _EXCLUDES.keys():
+        if others := sorted(given.intersection(_EXCLUDES[option])):
+            raise UsageError(f"{option} cannot go with {others[0]}.")
+    if "--base" not in given and given & {"--head", "--author"}:
+        raise UsageError("--head and --author go with --base. On a host, the author is who opened the pull request.")
+
+
+def _recorded(repository: "Repository", reports: Iterable["Report"]) -> Iterator["Report"]:
+    from judge.results.store import Store
+    from judge.workspace.contest import Contest
+
+    contest = Contest(repository.root)
+    for report in reports:
+        if report.to_publish:
+            Store(contest.leaderboard).record(report.to_publish, True, contest.settings())
+        yield report
+
+
+def _saved(reports: Iterable["Report"], file: Path) -> Iterator["Report"]:
+    from judge.contest.pulls.report import save_reports
+
+    done: list[Report] = []
+    save_reports(done, file)
+    for report in reports:
+        done.append(report)
+        save_reports(done, file)
+        yield report
+
+
+def _saved_earlier(file: Path, number: int | None, publish: bool) -> Iterator["Report"]:
+    from judge.contest.pulls.report import load_reports
+
+    reports = load_reports(file)
+    # The file must not turn a job that comments on one pull request to anything else.
+    if any(report.publishing != publish or number not in (None, report.number) for report in reports):
+        raise UsageError(f"{file} was saved for another pull request, or {'without' if publish else 'with'} --publish.")
+    return iter(reports)
+
+
+def _delivered(reports: Iterable["Report"], repository: "Repository", host: "Host") -> Iterator["Report"]:
+    from judge.common.files import locked
+    from judge.contest.pulls import delivery
+
+    # A timer may fire while its last run is still at work.
+    with locked(repository.git_folder):
+        for report in reports:
+            delivery.push_results(repository, host.branch, report)
+            delivery.post(host, report)
+            yield report
+
+
+def _status(reports: list["Report"]) -> Status:
+    if any(report.scored and report.is_incomplete for report in reports):
+        return Status.JUDGE_FAILED
+    return Status.REJECTED if any(report.status in ("rejected", "refused") for report in reports) else Status.OK

@@ -1,0 +1,50 @@
+"""`judge rejudge`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from judge.cli.output import Status, device_option, json_option, print_json, tell, warn_of_skipped
+from judge.common.text import printable, time_text
+
+if TYPE_CHECKING:
+    from judge.results.result import Result
+
+
+@click.command()
+@click.argument("problem", required=False)
+@click.option("--all", "everything", is_flag=True, help="Also those for which nothing has changed.")
+@click.option("--allow-unconfined", is_flag=True, help="Go ahead without the whole sandbox.")
+@device_option
+@json_option
+def rejudge(problem: str | None, everything: bool, allow_unconfined: bool, device: str, as_json: bool) -> Status:
+    """Judge the published entries again where the problem, the toolchain or the GPU has changed.
+
+    They keep their authors and dates. The exit status is 3 if one could not be judged.
+    """
+    from judge.contest.rejudging import Rejudging
+    from judge.session.request import require_sandbox
+    from judge.workspace.contest import Contest
+
+    if not allow_unconfined:
+        require_sandbox("judge rejudge")
+    contest, done = Contest.find(), []
+    rejudging = Rejudging(contest, device, tell)
+    warn_of_skipped(rejudging.stored.skipped)
+    for each in rejudging.run(problem and contest.problem(problem).id, everything):
+        done.append(each)
+        if not as_json:
+            before, after = each.before, _figure(each.after) if each.after else f"not judged: {each.why}"
+            click.echo(printable(f"{before.problem}  {before.author}  {before.entry}: {_figure(before)} → {after}"))
+    if as_json:
+        rows = [{"before": e.before.id, "result": e.after and e.after.to_dict(), "error": e.why or None} for e in done]
+        print_json({"entries": rows})
+    else:
+        click.echo(
+            "Commit leaderboard/ to publish the new results." if any(e.after for e in done) else "No new results."
+        )
+    return Status.OK if all(each.after for each in done) else Status.JUDGE_FAILED
+
+
+def _figure(result: "Result") -> str:
+    return time_text(result.time_us) if result.time_us else result.verdict

@@ -1,0 +1,1 @@
+"""The site and the pull requests of a contest."""

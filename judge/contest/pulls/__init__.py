@@ -1,0 +1,1 @@
+"""The bot that scores pull requests."""

@@ -1,0 +1,77 @@
+"""Posts reports to the host, and pushes their results to the base branch."""
+
+import random
+import time
+from dataclasses import replace
+
+from judge.common.errors import JudgeError
+from judge.contest.pulls.base import base_at
+from judge.contest.pulls.comment import QUEUED, comment_on, headline
+from judge.contest.pulls.git import REMOTE, GitError, Repository
+from judge.contest.pulls.hosts import Host
+from judge.contest.pulls.pull import Memory, Pull, earliest, memory_in
+from judge.contest.pulls.report import Report, Status
+
+_PUSHES = 10
+_CONCLUSIONS: dict[Status, str] = {"accepted": "success", "nothing": "success", "neutral": "neutral"}
+
+
+def post(host: Host, report: Report) -> None:
+    if report.number is None:
+        return
+    text = comment_on(report)
+    if not report.publishing:
+        name, conclusion = "judge" if report.scored else "judge (emulated)", _CONCLUSIONS.get(report.status, "failure")
+        host.set_check(name, report.head, conclusion, headline(report), text)
+    pull = host.pull(report.number)
+    if pull.head == report.head and pull.is_merged == report.publishing:
+        host.set_comment(report.number, lambda old: _updated(old, report, text))
+
+
+def note_arrival(host: Host, pull: Pull, arrivals: dict[str, str]) -> None:
+    """Keeps a push's date before the judging begins, since any later change of the pull request would hide it."""
+
+    def queued(old: str) -> str:
+        return f"{Memory(arrivals=earliest(memory_in(old).arrivals, arrivals)).line()}\n\n{QUEUED}"
+
+    if pull.number:
+        host.set_comment(pull.number, queued)
+
+
+def _updated(old: str, report: Report, text: str) -> str:
+    before = memory_in(old)
+    same_commit = before.judged == report.head
+    is_outranked = same_commit and before.scored and not (report.scored or report.publishing)
+    if is_outranked or (report.status == "nothing" and not old and not report.notes):
+        return old
+    memory = replace(
+        before,
+        arrivals=earliest(before.arrivals, report.arrivals),
+        judged=report.head,
+        scored=report.scored,
+        failures=before.failures * same_commit + 1 if report.scored and report.is_incomplete else 0,
+        unpublishable=report.publishing and not report.is_incomplete and not report.to_publish,
+    )
+    return f"{memory.line()}\n\n{text}"
+
+
+def push_results(repository: Repository, branch: str, report: Report) -> None:
+    """Each try starts from the branch as it is then, so merges and other publishers meanwhile lose nothing."""
+    if not report.to_publish:
+        return
+    commit = repository.fetch_branch(branch)
+    for _ in range(_PUSHES):
+        with base_at(repository, commit) as base:
+            if report.number in base.published_pulls():
+                return
+            base.store.record(report.to_publish, True, base.settings)
+            made = base.commit_leaderboard(f"Publish the results of #{report.number}")
+        try:
+            repository.run("push", "--quiet", "--no-verify", REMOTE, f"{made}:refs/heads/{branch}")
+            return
+        except GitError as error:
+            time.sleep(random.random())
+            before, commit = commit, repository.fetch_branch(branch)
+            if commit == before:
+                raise JudgeError(f"The results could not be pushed to {branch}: {error}") from None
+    raise JudgeError(f"The results could not be pushed, since {branch} kept moving. The next run publishes them.")

@@ -1,0 +1,101 @@
+"""Judges the published entries again, after a problem, the toolchain or the GPU has changed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from judge.builder.toolchain import find_compiler, find_nvcc
+from judge.common.errors import UsageError
+from judge.contest import scoring_device
+from judge.results.result import Origin, Result, Verdict
+from judge.results.standings import Row, speaking_runs
+from judge.results.store import Store
+from judge.session.examiner import Examiner, Options
+from judge.workspace.contest import Contest
+from judge.workspace.problem import read_problem
+
+
+@dataclass(frozen=True)
+class Rejudged:
+    before: Result
+    after: Result | None
+    """None if nothing was published, and then `why` says why."""
+    why: str = ""
+
+
+class Rejudging:
+    def __init__(self, contest: Contest, device: str, tell: Callable[[str], None]) -> None:
+        self._settings = contest.settings()
+        self._device = scoring_device.device_to_use(self._settings, device)
+        self._problems = contest.problem_files()
+        self._store = Store(contest.leaderboard)
+        self._tell = tell
+        self._here: Result | None = None
+        """A run on this machine, which tells its device and its torch."""
+        self.stored = self._store.load()
+
+    def run(self, problem: str | None, everything: bool) -> Iterator[Rejudged]:
+        """Each result is kept as it comes, so the same command goes on after a kill."""
+        entries = [runs for runs in self._runs_by_entry() if problem in (None, runs[0].problem)]
+        if not entries:
+            return
+        if self._settings.gpu:
+            scoring_device.require_scoring(self._settings, self._device)
+        self._store.check_writable(publish=True)
+        try:
+            with closing(Examiner(self._device)) as examiner:
+                for runs in entries:
+                    try:
+                        if rejudged := self._rejudge(examiner, runs, everything):
+                            yield rejudged
+                    except UsageError as error:
+                        yield Rejudged(runs[-1], None, str(error))
+        finally:
+            self._store.derive_tables(True, self._settings)
+
+    def _runs_by_entry(self) -> list[list[Result]]:
+        runs: dict[tuple[str, str, str], list[Result]] = {}
+        for result in sorted(self.stored.published, key=lambda result: result.created_at):
+            runs.setdefault((result.problem, result.author.casefold(), result.entry_hash), []).append(result)
+        return [runs[key] for key in sorted(runs)]
+
+    def _rejudge(self, examiner: Examiner, runs: Sequence[Result], everything: bool) -> Rejudged | None:
+        first, last = min(runs, key=lambda run: run.received_at), runs[-1]
+        if last.problem not in self._problems:
+            return Rejudged(last, None, "its problem is not in the contest")
+        problem = read_problem(last.problem, self._problems[last.problem])
+        if not everything and self._is_fresh(runs, problem.digest()):
+            return None
+        if (sources := self._store.sources(first)) is None:
+            return Rejudged(last, None, f"its files in {self._store.entry_folder(first, True)} are lost or changed")
+        self._tell(f"Judging {last.entry} by {last.author} for {last.problem}")
+        result = examiner.judge(problem, sources, Options(author=last.author, publish=True), self._tell)
+        if result.verdict is Verdict.JUDGE_ERROR:
+            return Rejudged(last, None, result.message)
+        if result.device.kind == "emulated":
+            return Rejudged(last, None, "it needs a GPU to be timed")
+        if self._settings.gpu:
+            scoring_device.confirm(self._settings, result.device)
+        self._here = result
+        if not everything and self._is_fresh(runs, problem.digest()):
+            return None
+        origin = first.origin or Origin(first.created_at)
+        # An organiser may have cleared the flag on any one of its results.
+        copy_of = first.copy_of if all(run.copy_of for run in runs) else None
+        result = replace(result, entry=first.entry, origin=origin, copy_of=copy_of, rejudged=True)
+        self._store.keep(result, sources, publish=True)
+        return Rejudged(last, result)
+
+    def _is_fresh(self, runs: Sequence[Result], version: str) -> bool:
+        if (here := self._here) is None:
+            return False
+        on_this_device = [run for run in runs if run.device == here.device]
+        if not on_this_device or on_this_device[-1].problem_hash != version:
+            return False
+        (row,) = speaking_runs(Row(run, True) for run in on_this_device if run.problem_hash == version)
+        used, compiler, nvcc = row.result.toolchain, find_compiler(), find_nvcc()
+        return (
+            (used.judge, used.torch) == (here.toolchain.judge, here.toolchain.torch)
+            and used.compiler in (None, compiler and compiler.version)
+            and used.nvcc in (None, nvcc and nvcc.version)
+        )

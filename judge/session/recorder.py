@@ -1,0 +1,44 @@
+"""Puts a run's result on the leaderboard."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from judge.builder.cache import cache_folder
+from judge.copies.search import CopySearch, Dated, original_among
+from judge.results.result import Result, Verdict
+from judge.results.store import Store
+from judge.workspace.contest import Contest
+from judge.workspace.problem import Problem
+from judge.workspace.sources import Sources
+
+
+class Recorder:
+    """Make it before the run. It refuses what would fail afterwards, and reads a large leaderboard meanwhile."""
+
+    def __init__(self, contest: Contest, store: Store, problem: Problem, entry: Sources, publish: bool) -> None:
+        store.check_writable(publish)
+        self._settings = contest.settings()
+        self._store = store
+        self._entry = entry
+        self._publish = publish
+        pool = ThreadPoolExecutor(1)
+        self._alike = pool.submit(self._published_alike, problem)
+        pool.shutdown(wait=False)
+
+    def record(self, result: Result) -> Result:
+        try:
+            if original := original_among(self._alike.result(), result.author, result.received_at):
+                note = f"It is a copy of {original.entry} by {original.author}, so it takes no rank."
+                result = replace(result, copy_of=original, notes=(*result.notes, note))
+            # The judge's own trouble says nothing about the entry, so it is never published.
+            publish = self._publish and result.verdict is not Verdict.JUDGE_ERROR
+            self._store.record([(result, self._entry)], publish, self._settings)
+        except OSError as error:
+            return replace(result, notes=(*result.notes, f"Recording this result failed: {error}."))
+        return result
+
+    def _published_alike(self, problem: Problem) -> list[Dated]:
+        published = self._store.load().published
+        if not self._publish:
+            return []
+        return CopySearch(problem, self._entry).among_results(published, self._store, cache_folder())

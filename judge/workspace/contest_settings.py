@@ -1,0 +1,89 @@
+"""`contest.yaml`."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Literal, get_args
+
+from judge.common.errors import UsageError
+from judge.common.text import shortened
+from judge.workspace.yaml_file import Nodes, YamlFile, keys_of
+
+FORMAT = 1
+FILE = "contest.yaml"
+Scheme = Literal["speed", "gpucodeforces"]
+
+
+@dataclass(frozen=True)
+class ContestSettings:
+    title: str = ""
+    scoring: Scheme = "speed"
+    gpu: str = ""
+    """Words from the name of the GPU that scores, or `cpu`."""
+    opens: str = ""
+    closes: str = ""
+    """Both as `timestamp` writes them, or empty."""
+    organisers: tuple[str, ...] = ()
+
+    def scores_on(self, kind: str, name: str) -> bool:
+        if self.gpu.casefold() == "cpu":
+            return kind == "cpu"
+        return kind == "cuda" and bool(self.gpu) and _words(self.gpu) <= _words(name)
+
+    def why_out_of_time(self, received_at: str) -> str:
+        if received_at < self.opens:
+            return "before the opening"
+        return "after the closing" if self.closes and received_at > self.closes else ""
+
+
+def timestamp(moment: datetime) -> str:
+    """Such texts sort as their times do."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse_time(text: str, time_of_day: time = time.min) -> str:
+    """A timestamp from ISO 8601, in UTC unless it has an offset. A bare date gets `time_of_day`."""
+    text = re.sub(r"\s*(UTC|Z)$", "Z", text.strip(), flags=re.IGNORECASE)
+    text = re.sub(r"\s+(?=[+-]\d)", "", text)
+    try:
+        moment = datetime.combine(date.fromisoformat(text), time_of_day)
+    except ValueError:
+        moment = datetime.fromisoformat(text)
+    try:
+        return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except OverflowError:
+        raise ValueError(f"{text} is out of range") from None
+
+
+def read_contest_settings(root: Path) -> ContestSettings:
+    path = root / FILE
+    if not path.exists():
+        if path.with_suffix(".yml").exists():
+            raise UsageError(f"{path.with_suffix('.yml')} must be named {FILE}.")
+        return ContestSettings()
+    file = YamlFile(path, UsageError)
+    found = file.read(keys_of(ContestSettings), FORMAT)
+    opens, closes = _time(file, found, "opens", time.min), _time(file, found, "closes", time.max)
+    if closes and closes <= opens:
+        file.fail(found["closes"], "closes must come after opens.")
+    return ContestSettings(
+        title=" ".join(file.text(found, "title").split()),
+        scoring=file.choice(found, "scoring", get_args(Scheme)) or "speed",
+        gpu=file.text(found, "gpu"),
+        opens=opens,
+        closes=closes,
+        organisers=tuple(name.removeprefix("@").casefold() for name in file.words(found, "organisers")),
+    )
+
+
+def _time(file: YamlFile, found: Nodes, key: str, time_of_day: time) -> str:
+    text = file.text(found, key)
+    try:
+        return text and parse_time(text, time_of_day)
+    except ValueError:
+        file.fail(found[key], f"{key} must be like 2030-01-31 or 2030-01-31 18:00+08:00, not {shortened(text, 60)!r}.")
+
+
+def _words(name: str) -> set[str]:
+    return set(re.split(r"[\s-]+", name.casefold()))
