@@ -21,9 +21,13 @@ def site_folder(out: Path, paths: set[str]) -> Iterator[Callable[[str, bytes], N
     """Gives a function that writes one of `paths`, and afterwards removes the pages that are stale."""
 
     def write(path: str, content: bytes) -> None:
-        # Writing in place would follow a link.
-        (out / path).unlink(missing_ok=True)
-        (out / path).write_bytes(content)
+        file = out / path
+        with suppress(FileNotFoundError):
+            # Most pages stay as they are, and then keep their date for whatever uploads them.
+            if file.lstat().st_size == len(content) and file.read_bytes() == content:
+                return
+            file.unlink()  # Writing in place would follow a link.
+        file.write_bytes(content)
 
     if os.path.lexists(out) and not os.path.isdir(out):
         raise UsageError(f"{out} is not a folder. Give --out a new or empty folder.")

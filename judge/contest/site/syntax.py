@@ -8,8 +8,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Syntax:
     token: re.Pattern[str]
-    openings: tuple[tuple[re.Pattern[str], str], ...]
-    """The kind of a token, by how it starts. The first that matches holds."""
+    kind: re.Pattern[str]
+    """Matches the start of a token, in the group that is named for its kind."""
 
 
 def _one_of(words: str) -> str:
@@ -17,8 +17,8 @@ def _one_of(words: str) -> str:
 
 
 def _syntax(tokens: list[str], **openings: str) -> Syntax:
-    kinds = tuple((re.compile(pattern), kind) for kind, pattern in openings.items())
-    return Syntax(re.compile("|".join([*tokens, "."]), re.DOTALL), kinds)
+    kinds = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in openings.items())
+    return Syntax(re.compile("|".join([*tokens, "."]), re.DOTALL), re.compile(kinds))
 
 
 _NAME = r"[^\W\d]\w*\(?"
@@ -66,6 +66,4 @@ CUDA = _syntax(
 )
 
 PYTHON_STRING = re.compile(rf"({_PREFIX}(\"\"\"|'''|[\"']))(.*)", re.DOTALL)
-LOOKS_LIKE_CUDA = re.compile(
-    r"__global__|__device__|#(?:include|define|pragma)\b|\w::\w|[)\]];[ \t]*(?:\n|\Z)|\) ?\{\n"
-)
+LOOKS_LIKE_CUDA = re.compile(r"__global__|__device__|#(?:include|define|pragma)\b|::\w|[)\]];[ \t]*(?:\n|\Z)|\) ?\{\n")

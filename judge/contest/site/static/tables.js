@@ -1,7 +1,6 @@
 // Sorts, filters and pages the tables. Rows that are not shown leave the document, so thousands of them cost little.
 "use strict";
 
-const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
 const collator = new Intl.Collator("en", { numeric: true });
 
@@ -39,7 +38,7 @@ function enhance(box) {
   const rows = [...body.rows].map((element) => ({ element, group: element.dataset.group, text: searchText(element) }));
   let ordered = rows;
 
-  function show(limit = FIRST_ROWS) {
+  function show(limit = Number(box.dataset.firstRows)) {
     const words = (search?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const found = ordered.filter((row) => words.every((word) => row.text.includes(word)));
     const wanted = found.filter((row) => !group?.value || row.group === group.value);
