@@ -219,6 +219,15 @@ def test_extreme_figures_and_dates_are_drawn_inside_the_charts(tmp_path):
     assert shares and all(0 <= share <= 100 for share in shares)
 
 
+def test_the_other_scheme_and_an_emulated_run(tmp_path):
+    Path("contest.yaml").write_text("format: 1\nscoring: gpucodeforces\n")
+    add_result(tmp_path, "first", origin=Origin("2030-01-02T00:00:00.000Z", 7, supplied=("prompt",)))
+    add_result(tmp_path, "second", ranked=False, device=DeviceInfo("emulated", "no GPU"), **UNTIMED)
+    build_site(Contest(tmp_path), tmp_path / "site")
+    assert re.search("Prompts.* first .*no GPU No entry is ranked", read(tmp_path / "site", "index").words)
+    assert "Not ranked: emulated" in read(tmp_path / "site", "entries/second").words
+
+
 def test_ids_that_are_alike_get_pages_of_their_own(tmp_path):
     for number, result_id in enumerate(["a/b", "a-b", "A-B", "a-b", "", "con"]):
         add_result(tmp_path, f"author{number}", id=result_id, problem=result_id)
