@@ -5,6 +5,8 @@ import pytest
 
 import judge
 
+pytest_plugins = ["playing"]
+
 if "PYTEST_XDIST_WORKER" in os.environ:
     # Torch's idle threads would spin on the cores that the other workers need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

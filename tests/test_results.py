@@ -13,15 +13,19 @@ from support import ROOT
 
 from judge import Verdict
 from judge.common.files import write_atomically
-from judge.results.result import DeviceInfo, format_result, parse_result
+from judge.results.result import format_result, parse_result
 from judge.results.store import Store
-from judge.results.table import records, results_table
+from judge.workspace.contest_settings import ContestSettings
 from judge.workspace.sources import Sources
 
 FORMAT_1 = (ROOT / "tests/formats/result-1.json").read_bytes()
 RESULT = parse_result(FORMAT_1)
 ENTRY = Sources(".", "foo.py", {"foo.py": b"x = 1\n", "src/k.cu": b"// k\n"})
 UNTIMED = dict.fromkeys(["time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup"])
+
+
+def record(result, publish):
+    Store(Path("board")).record([(result, ENTRY)], publish, ContestSettings())
 
 
 def csv_rows():
@@ -40,34 +44,17 @@ def test_a_result_cannot_contradict_itself(changes):
         replace(RESULT, floor=None, **changes)
 
 
-def test_ranks_stay_within_one_device_and_one_version_and_repeats_buy_nothing():
-    changes = {
-        "first": {"time_us": 30.0},
-        "repeat": {"time_us": 1.0, "created_at": "2999"},
-        "faster": {"time_us": 20.0, "entry_hash": "b"},
-        "other gpu": {"time_us": 90.0, "device": DeviceInfo("cuda", "other")},
-        "other version": {"time_us": 80.0, "problem_hash": "v2"},
-        "seeded": {"time_us": 2.0, "entry_hash": "c", "ranked": False},
-        "wrong": {"verdict": Verdict.WRONG_ANSWER, "entry_hash": "d", "ranked": False, **UNTIMED},
-    }
-    rows = records(
-        results_table([], [replace(RESULT, id=name, floor=None, **change) for name, change in changes.items()])
-    )
-    ranks = {row["id"]: row["rank"] for row in rows if row["rank"]}
-    assert (ranks, len(rows)) == ({"faster": 1, "first": 2, "other gpu": 1, "other version": 1}, 7)
-
-
 def test_recording_keeps_the_result_the_entry_and_the_tables():
     store = Store(Path("board"))
-    store.record(replace(RESULT, id="a", author="=1+1 | @all"), ENTRY, publish=True)
-    store.record(replace(RESULT, id="b", author="local only"), ENTRY, publish=False)
+    record(replace(RESULT, id="a", author="=1+1 | @all"), publish=True)
+    record(replace(RESULT, id="b", author="local only"), publish=False)
     assert [[result.id for result in shelf] for shelf in (store.load().published, store.load().local)] == [["a"], ["b"]]
     assert Path("board/results/entries", RESULT.entry_hash, "src/k.cu").read_bytes() == b"// k\n"
     assert {row["author"]: float(row["time_us"]) for row in csv_rows()} == dict.fromkeys(
         ["'=1+1 | @all", "local only"], RESULT.time_us
     )
     page = Path("board/README.md").read_text()
-    assert r"| 1 | =1+1 \| \@all |" in page
+    assert "| 1 | `=1+1 \\| @\u200ball` |" in page
     assert "| 32.46 | 16.75 |" in page
     assert "local only" not in page
 
@@ -80,7 +67,7 @@ def test_damaged_and_newer_files_are_named_and_skipped():
     write_atomically(
         Path("board/local/zero.json"), json.dumps(json.loads(FORMAT_1) | {"time_us": float("nan")}).encode()
     )
-    store.record(RESULT, ENTRY, publish=False)
+    record(RESULT, publish=False)
     cut, newer, odd, nan = store.load().skipped
     assert "cut.json: not valid JSON" in cut
     assert "upgrade" in newer
@@ -91,7 +78,7 @@ def test_damaged_and_newer_files_are_named_and_skipped():
 
 def test_records_at_the_same_time_lose_nothing():
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda n: Store(Path("board")).record(replace(RESULT, id=f"r{n}"), ENTRY, False), range(24)))
+        list(pool.map(lambda n: record(replace(RESULT, id=f"r{n}"), False), range(24)))
     assert {row["id"] for row in csv_rows()} == {f"r{n}" for n in range(24)}
 
 
@@ -106,5 +93,5 @@ with locked(pathlib.Path("board")), atomic_file(pathlib.Path("board/table")) as 
     killed = subprocess.run([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": str(ROOT)})
     assert killed.returncode == -signal.SIGKILL
     assert {path.name: path.read_bytes() for path in Path("board").iterdir()} == {"table": b"old"}
-    Store(Path("board")).record(RESULT, ENTRY, publish=False)
+    record(RESULT, publish=False)
     assert len(csv_rows()) == 1

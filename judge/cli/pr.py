@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from judge.cli.output import Status, device_option, json_option, print_json, tell
-from judge.common.errors import UsageError
+from judge.common.errors import JudgeError, UsageError
 
 if TYPE_CHECKING:
     from judge.contest.pulls.git import Repository
@@ -142,12 +142,18 @@ def _delivered(reports: Iterable["Report"], repository: "Repository", host: "Hos
     from judge.common.files import locked
     from judge.contest.pulls import delivery
 
+    unposted = []
     # A timer may fire while its last run is still at work.
     with locked(repository.git_folder):
         for report in reports:
             delivery.push_results(repository, host.branch, report)
-            delivery.post(host, report)
+            try:
+                delivery.post(host, report)
+            except JudgeError as error:
+                unposted.append(f"The verdict on pull request {report.number} was not posted: {error}")
             yield report
+    if unposted:
+        raise JudgeError("\n".join(unposted))
 
 
 def _status(reports: list["Report"]) -> Status:

@@ -72,7 +72,7 @@ class Store:
         return stored
 
     def entry_folder(self, result: Result, published: bool) -> Path:
-        return self._shelf(published) / "entries" / re.sub(r"\W", "_", result.entry_hash)
+        return self._shelf(published) / "entries" / (re.sub(r"\W", "_", result.entry_hash)[:64] or "_")
 
     def sources(self, result: Result, published: bool = True) -> Sources | None:
         """The files that were judged, or None if they are lost or changed."""
@@ -95,9 +95,7 @@ class Store:
         with locked(self.folder):
             stored = self.load()
             rows = table.records(standings(stored.published, stored.local, settings))
-            write_atomically(
-                self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, rows).encode(errors="replace")
-            )
+            write_atomically(self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, rows).encode())
             if publish:
                 fields = [field for field in standings(stored.published, [], settings) if field.is_current]
                 page = table.as_markdown(

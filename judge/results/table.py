@@ -2,11 +2,13 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
 from judge.common import markdown
+from judge.common.text import printable
 from judge.results.overall import SCHEMES, Standing
 from judge.results.standings import Field, Row
 from judge.workspace.contest_settings import ContestSettings
@@ -16,7 +18,7 @@ COLUMNS = [
     "reference_us", "speedup", "compiled_us", "floor_us", "device_kind", "published", "created_at", "problem_hash",
     "entry_hash", "id", "received_at", "why_unranked",
 ]  # fmt: skip
-_FORMULA_SIGNS = tuple("=+-@\t\r")
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@:])")
 
 
 def record(row: Row) -> dict[str, Any]:
@@ -39,12 +41,14 @@ def as_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    # A spreadsheet would run a cell that starts like a formula.
-    writer.writerows(
-        [f"'{cell}" if type(cell) is str and cell.lstrip(" ").startswith(_FORMULA_SIGNS) else cell for cell in cells]
-        for cells in map(dict.values, rows)
-    )
+    writer.writerows([_inert(cell) if type(cell) is str else cell for cell in row.values()] for row in rows)
     return text.getvalue().replace("\r\n", "\n")
+
+
+def _inert(cell: str) -> str:
+    cell = cell if cell.isprintable() and "#" not in cell else printable(cell)
+    # A spreadsheet would run a cell that starts like a formula, and some split a line at semicolons.
+    return _FORMULA.sub(r"\1'", cell) if ";" in cell or not cell[:1].isalnum() else cell
 
 
 def as_markdown(fields: Sequence[Field], overall: Sequence[Standing], settings: ContestSettings) -> str:

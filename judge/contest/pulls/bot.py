@@ -1,11 +1,12 @@
 """The ways in which the bot goes through pull requests. Each yields its reports as they are made."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from judge.common.errors import JudgeError, UsageError
+from judge.contest.pulls.api import ApiError
 from judge.contest.pulls.base import Base, base_at
 from judge.contest.pulls.delivery import note_arrival
 from judge.contest.pulls.git import Repository
@@ -56,7 +57,8 @@ class Bot:
             waiting = [pull for pull in history.open_pulls if _lacks_a_verdict(base, history, pull, scorer.scores)]
             for pull in waiting:
                 if may_post and pull.head not in history.memory(pull).arrivals:
-                    note_arrival(host, pull, history.arrivals(pull))
+                    with suppress(ApiError):  # Posting its verdict will name the cause.
+                        note_arrival(host, pull, history.arrivals(pull))
             for pull in waiting:
                 self.tell(f"Pull request {pull.number}")
                 yield scorer.score(pull, publishing=False)

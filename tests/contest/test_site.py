@@ -290,7 +290,7 @@ def test_the_command_names_a_damaged_file_and_needs_no_torch(tmp_path):
 def tab():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on PATH")
-    from playwright.sync_api import sync_playwright
+    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
 
     with sync_playwright() as playwright:
         # Chromium's own sandbox does not start as root.

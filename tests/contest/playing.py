@@ -1,0 +1,95 @@
+"""Fixtures that run a contest's commands in this process, on one warm referee."""
+
+import json
+import signal
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hosting import WRITER, Hosted
+from support import AFFINE
+
+from judge.authoring.check import ProblemChecker
+from judge.authoring.creating import create_contest
+from judge.cli.main import main
+from judge.contest import rejudging
+from judge.contest.pulls import api, delivery, hosts, scoring
+from judge.results.store import Store
+from judge.session.examiner import Examiner
+
+REFERENCE = (AFFINE / "reference.py").read_text()
+RANK_PYTORCH = "rank_pytorch: true\n"
+
+
+def entry(forward="return 2 * x + 1", top=""):
+    return (
+        f"import time, torch\n{top}\nclass ModelNew(torch.nn.Module):\n    def forward(self, x):\n        {forward}\n"
+    )
+
+
+def published(folder):
+    stored = Store(Path(folder, "leaderboard")).load()
+    assert stored.skipped == []
+    return sorted(stored.published, key=lambda result: result.created_at)
+
+
+@pytest.fixture(scope="session")
+def warm(build_cache):
+    with closing(Examiner("cpu")) as examiner, closing(ProblemChecker("cpu")) as checker:
+        yield SimpleNamespace(judge=examiner.judge, check=checker.check, close=lambda: None)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses that were asked for, and skipped."""
+    asked = []
+    for module in (api, hosts, delivery):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=asked.append, time=time.time))
+    return asked
+
+
+@pytest.fixture
+def run(warm, waits, monkeypatch, capsys):
+    for module, name in ((scoring, "Examiner"), (scoring, "ProblemChecker"), (rejudging, "Examiner")):
+        monkeypatch.setattr(module, name, lambda device: warm)
+    monkeypatch.setattr(signal, "signal", lambda number, handler: None)
+    monkeypatch.setenv("JUDGE_DEBUG", "1")
+    for name in ("GITHUB_REPOSITORY", "GITHUB_API_URL", "GITHUB_EVENT_PATH", "GH_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(*arguments):
+        consent = ["--allow-unconfined"] * (arguments[0] in ("pr", "rejudge"))
+        monkeypatch.setattr(sys, "argv", ["judge", *map(str, arguments), *consent])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        document = json.loads(out) if "--json" in arguments else None
+        return SimpleNamespace(status=int(ended.value.code or 0), out=out, err=err, json=document)
+
+    return run
+
+
+@pytest.fixture
+def contest(tmp_path, monkeypatch):
+    root, _ = create_contest("contest", gpu="cpu")
+    (root / "problems/affine").mkdir()
+    (root / "problems/affine/reference.py").write_text(REFERENCE)
+    (root / "problems/affine/problem.yaml").write_text(RANK_PYTORCH)
+    monkeypatch.chdir(root)
+    return root
+
+
+@pytest.fixture
+def hosted(request, contest, tmp_path, run, monkeypatch):
+    """On GitHub, unless the test says otherwise. Its `pr` runs `judge pr` against it."""
+    with closing(Hosted(getattr(request, "param", "github"), contest, tmp_path)) as made:
+
+        def pr(*arguments, token=WRITER):
+            monkeypatch.setenv(f"{made.kind.upper()}_TOKEN", token)
+            return run("pr", *arguments, "--host", made.kind, "--repo", "org/contest", "--api-url", made.url)
+
+        made.pr = pr
+        yield made

@@ -1,0 +1,64 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from support import ROOT
+
+from judge.authoring.creating import INSTALLER, create_contest
+from judge.authoring.pin import pin_for
+from judge.workspace.contest import Contest
+
+OWN_PIN = "git+${{ github.server_url }}/${{ github.repository }}@${{ github.sha }}"
+WORKFLOWS = {path.stem: yaml.safe_load(path.read_text()) for path in ROOT.glob(".github/workflows/*.yml")}
+
+
+def test_this_repository_has_the_workflows_that_init_writes():
+    root, written = create_contest(".", pin=OWN_PIN)
+    names = [path.relative_to(root) for path in written if ".github" in path.parts]
+    assert len(names) == 3
+    assert [(ROOT / name).read_text() for name in names] == [name.read_text() for name in names]
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+@pytest.mark.parametrize("pin", [OWN_PIN, "git+https://example.org/judge@1234abc"])
+def test_actionlint_passes(pin):
+    create_contest(".", pin=pin)
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    done = subprocess.run(["actionlint"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_no_job_both_judges_and_may_write_and_none_checks_out_a_pull_request():
+    jobs = [job for name in ("score", "publish") for job in WORKFLOWS[name]["jobs"].values()]
+    judging = [job for job in jobs if "--save" in str(job)]
+    assert len(judging) == 3
+    assert {level for job in judging for level in job["permissions"].values()} == {"read"}
+    assert not [job for job in jobs if job not in judging and "torch" in str(job)]
+    steps = [step for job in jobs for step in job["steps"]]
+    assert not [step for step in steps if "pull_request" in str(step) or "head" in str(step).replace("heads/", "")]
+    assert not [step for step in steps if "${{" in step.get("run", "")]
+    assert WORKFLOWS["score"]["concurrency"]["cancel-in-progress"]
+    assert "cancel-in-progress" not in WORKFLOWS["publish"]["concurrency"]
+
+
+def test_init_pins_the_judge_and_names_the_gpu(run):
+    done = run("init", "--gpu", "RTX 4090: #1", "--judge", "https://example.org/a/judge.git@1234abc", "--json")
+    assert (done.json["warnings"], Contest.find().settings().gpu) == ([], "RTX 4090: #1")
+    assert 'JUDGE: "git+https://example.org/a/judge.git@1234abc"' in Path(INSTALLER).read_text()
+    assert run("init", "other", "--judge", "https://example.org/a/judge.git").status == 2
+
+
+@pytest.mark.parametrize(
+    ("remote", "url"),
+    [
+        ("git@example.org:a/judge.git", "https://example.org/a/judge.git"),
+        ("ssh://git@example.org:22/a/judge", "https://example.org/a/judge"),
+        ("https://me:secret@example.org/a/judge", "https://example.org/a/judge"),
+        ("file:///srv/judge", None),
+        ("/srv/judge", None),
+    ],
+)
+def test_a_pin_is_public_or_missing(remote, url):
+    assert pin_for(remote, "1234abc") == (f"git+{url}@1234abc" if url else "")
