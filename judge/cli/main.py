@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `judge --help` is instant.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -38,6 +39,7 @@ def judge() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(200_000)  # With 10,000 results, collecting at the usual pace takes a fifth of `judge board`.
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from functools import cache
+from operator import call
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
@@ -54,7 +55,7 @@ def _expect(kind: type[T], data: object) -> T:
 def _decoder(annotation: Any) -> Decoder:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
-        return _union(arguments)
+        return _union(arguments, _plain_types(annotation))
     if origin is Literal:
         return _choice({option: option for option in arguments})
     if origin is tuple:
@@ -100,49 +101,51 @@ def _tuple(arguments: tuple[Any, ...]) -> Decoder:
         item = _decoder(arguments[0])
         return lambda data: tuple(map(item, _expect(list, data)))
 
+    parts = list(map(_decoder, arguments))
+
     def decode_fixed(data: object) -> tuple[object, ...]:
         items = _expect(list, data)
-        if len(items) != len(arguments):
-            raise DecodeError(f"expected {len(arguments)} items, got {len(items)}")
-        return tuple(_decoder(kind)(item) for kind, item in zip(arguments, items, strict=True))
+        if len(items) != len(parts):
+            raise DecodeError(f"expected {len(parts)} items, got {len(items)}")
+        return tuple(map(call, parts, items))
 
     return decode_fixed
 
 
-def _union(options: tuple[Any, ...]) -> Decoder:
+def _union(options: tuple[Any, ...], plain: set[type]) -> Decoder:
     tagged = {option.__name__: option for option in options if Tagged in getattr(option, "__mro__", ())}
-    plain = {option for option in options if option in (NoneType, bool, int, float, str)}
     others = [option for option in options if option not in plain]
+    usual = others[0] if others else float if float in plain else options[0]
 
     def decode_union(data: Any) -> object:
         if type(data) in plain:
             return data
-        if tagged:
-            kind = _choice(tagged)(_expect(dict, data).get("type"))
-        elif others:
-            kind = others[0]
-        else:
-            kind = float if float in plain else options[0]
-        return _decoder(kind)(data)
+        return _decoder(_choice(tagged)(_expect(dict, data).get("type")) if tagged else usual)(data)
 
     return decode_union
 
 
+def _plain_types(annotation: Any) -> set[type]:
+    """Values of these types need no decoding."""
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    return {option for option in options if option in (NoneType, bool, int, float, str)}
+
+
 @cache
-def _fields(kind: Any) -> list[tuple[str, Decoder, bool]]:
+def _fields(kind: Any) -> list[tuple[str, set[type], Decoder, bool]]:
     hints = get_type_hints(kind)
     return [
-        (field.name, _decoder(hints[field.name]), field.default is field.default_factory is MISSING)
-        for field in fields(kind)
+        (name, _plain_types(hints[name]), _decoder(hints[name]), field.default is field.default_factory is MISSING)
+        for name, field in ((field.name, field) for field in fields(kind))
     ]
 
 
 def _record(kind: Any, data: dict[str, object]) -> object:
     values = {}
-    for name, decoder, required in _fields(kind):
+    for name, plain, decoder, required in _fields(kind):
         if name in data:
             try:
-                values[name] = decoder(data[name])
+                values[name] = value if type(value := data[name]) in plain else decoder(value)
             except DecodeError as error:
                 raise DecodeError(f"{name}: {error}") from None
         elif required:

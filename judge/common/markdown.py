@@ -5,8 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from judge.common.text import printable
 
+_HARMLESS = re.compile(r"[\w./-]+", re.ASCII)
+
 
 def code(text: str) -> str:
+    if _HARMLESS.fullmatch(text):
+        return f"`{text}`"
     text = " ".join(_inert(text).split())
     ticks = _longer_than_its_backticks(text, 1)
     pad = " " * ("`" in text)
@@ -22,7 +26,9 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """A heading that ends in a colon is set to the right."""
     lines = [[heading.removesuffix(":") for heading in headings], ["--:" if h[-1] == ":" else "---" for h in headings]]
     # Renderers disagree on a backslash before an escaped bar.
-    lines += [[cell.replace("\\|", "\\ |").replace("|", "\\|") for cell in row] for row in rows]
+    lines += [
+        [cell.replace("\\|", "\\ |").replace("|", "\\|") if "|" in cell else cell for cell in row] for row in rows
+    ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

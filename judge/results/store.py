@@ -94,13 +94,14 @@ class Store:
         # Reading under the lock too means that the last writer has seen every result.
         with locked(self.folder):
             stored = self.load()
-            rows = table.records(standings(stored.published, stored.local, settings))
-            write_atomically(self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, rows).encode())
+            fields = standings(stored.published, stored.local, settings)
+            write_atomically(
+                self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, table.records(fields)).encode()
+            )
             if publish:
-                fields = [field for field in standings(stored.published, [], settings) if field.is_current]
-                page = table.as_markdown(
-                    [replace(f, rows=f.ranked) for f in fields], overall(fields, settings), settings
-                )
+                fields = standings(stored.published, [], settings) if stored.local else fields
+                ranked = [replace(field, rows=field.ranked) for field in fields if field.is_current]
+                page = table.as_markdown(ranked, overall(fields, settings), settings)
                 write_atomically(self.folder / "README.md", (_PAGE_HEAD + page).encode())
 
     def _shelf(self, published: bool) -> Path:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -41,7 +42,8 @@ def as_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_inert(cell) if type(cell) is str else cell for cell in row.values()] for row in rows)
+    inert = cache(_inert)
+    writer.writerows([inert(cell) if type(cell) is str else cell for cell in row.values()] for row in rows)
     return text.getvalue().replace("\r\n", "\n")
 
 
