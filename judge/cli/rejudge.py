@@ -40,9 +40,8 @@ def rejudge(problem: str | None, everything: bool, allow_unconfined: bool, devic
         rows = [{"before": e.before.id, "result": e.after and e.after.to_dict(), "error": e.why or None} for e in done]
         print_json({"entries": rows})
     else:
-        click.echo(
-            "Commit leaderboard/ to publish the new results." if any(e.after for e in done) else "No new results."
-        )
+        nothing = "No new results." + " After a change of limits or of rank_pytorch, use --all." * (not everything)
+        click.echo("Commit leaderboard/ to publish the new results." if any(e.after for e in done) else nothing)
     return Status.OK if all(each.after for each in done) else Status.JUDGE_FAILED
 
 

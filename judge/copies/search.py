@@ -3,7 +3,8 @@
 import hashlib
 import sqlite3
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,50 +17,61 @@ from judge.workspace.sources import Sources
 
 
 @dataclass(frozen=True)
-class Dated:
+class Alike:
     """An entry that is like the one in question."""
 
     received_at: str
     entry: Original
-
-
-def original_among(alike: Iterable[Dated], author: str, received_at: str) -> Original | None:
-    """None if the author had it first: a copy must not take the place of the entry's own earlier version."""
-    first = min(alike, key=lambda other: (other.received_at, _is_by(other, author) is False), default=None)
-    return first.entry if first and first.received_at < received_at and not _is_by(first, author) else None
-
-
-def _is_by(other: Dated, author: str) -> bool:
-    return other.entry.author.casefold() == author.casefold()
+    marks: Fingerprint
 
 
 class CopySearch:
-    def __init__(self, problem: Problem, entry: Sources) -> None:
-        self._problem = problem.id
+    def __init__(self, problem: Problem, entry: Sources, starters: Fingerprint = frozenset()) -> None:
         self._hash = entry.digest()
         self._own = fingerprint(entry)
-        self._given = fingerprint(problem.sources)
+        self._given = fingerprint(problem.sources) | starters
 
-    def share_from(self, other: Sources) -> float | None:
-        return self._share(other.digest(), fingerprint(other))
+    def share_from(self, entry_hash: str, other: Fingerprint, is_ranked: bool) -> float | None:
+        if entry_hash == self._hash:
+            return 1.0
+        share = copied_share(self._own, other, self._given)
+        # Anybody can send a well-known helper first. That must not make copies of all the entries that use it.
+        if share and not is_ranked and 2 * len(self._own & other - self._given) < len(self._own - self._given):
+            return None
+        return share and round(share, 2)
 
-    def among_results(self, published: Sequence[Result], store: Store, cache: Path) -> list[Dated]:
-        rivals = [result for result in published if result.problem == self._problem]
-        distinct = list({result.entry_hash: result for result in rivals}.values())
-        try:
-            prints = _cached_fingerprints(distinct, store, cache, self._problem)
-            shares = {entry_hash: self._share(entry_hash, other) for entry_hash, other in prints}
-        except (OSError, sqlite3.Error):
-            shares = {each.entry_hash: self._share(each.entry_hash, _fingerprint(each, store)) for each in distinct}
+    def among_results(self, rivals: Sequence[Result], store: Store, cache: Path) -> list[Alike]:
+        by_problem: dict[str, dict[str, Result]] = defaultdict(dict)
+        for result in rivals:
+            by_problem[result.problem][result.entry_hash] = result
+        similar = {
+            entry_hash: marks
+            for problem, distinct in by_problem.items()
+            for entry_hash, marks in _fingerprints(list(distinct.values()), store, cache, problem)
+            if self.share_from(entry_hash, marks, is_ranked=True)
+        }
         return [
-            Dated(each.received_at, Original(each.author, each.entry, each.entry_hash, share, _pull_request(each)))
+            Alike(
+                each.received_at, Original(each.author, each.entry, each.entry_hash, share, _pull_request(each)), marks
+            )
             for each in rivals
-            if (share := shares[each.entry_hash])
+            if (marks := similar.get(each.entry_hash)) is not None
+            and (share := self.share_from(each.entry_hash, marks, each.ranked))
         ]
 
-    def _share(self, entry_hash: str, other: Fingerprint) -> float | None:
-        share = 1.0 if entry_hash == self._hash else copied_share(self._own, other, self._given)
-        return share and round(share, 2)
+    def original_among(self, alike: Sequence[Alike], author: str, received_at: str) -> Original | None:
+        """The earliest of other authors', unless the author had that one first: a copy must not take its place."""
+        own = [each for each in alike if each.entry.author.casefold() == author.casefold()]
+        for other in sorted(alike, key=lambda each: each.received_at):
+            if other.received_at < received_at and not any(self._came_first(each, other) for each in own):
+                return other.entry
+        return None
+
+    def _came_first(self, own: Alike, other: Alike) -> bool:
+        is_same = own.entry.entry_hash == other.entry.entry_hash
+        return own.received_at <= other.received_at and bool(
+            is_same or copied_share(other.marks, own.marks, self._given)
+        )
 
 
 def _pull_request(result: Result) -> int | None:
@@ -71,11 +83,18 @@ def _fingerprint(result: Result, store: Store) -> Fingerprint:
     return fingerprint(sources) if sources else frozenset()
 
 
+def _fingerprints(
+    results: Sequence[Result], store: Store, cache: Path, problem: str
+) -> Iterator[tuple[str, Fingerprint]]:
+    try:
+        yield from _cached_fingerprints(results, store, cache, problem)
+    except (OSError, sqlite3.Error):
+        yield from ((each.entry_hash, _fingerprint(each, store)) for each in results)
+
+
 def _cached_fingerprints(
     results: Sequence[Result], store: Store, cache: Path, problem: str
 ) -> Iterator[tuple[str, Fingerprint]]:
-    if not results:
-        return
     path = cache / "fingerprints" / f"{VERSION}-{hashlib.sha256(problem.encode()).hexdigest()[:16]}.sqlite"
     path.parent.mkdir(parents=True, exist_ok=True)
     with closing(sqlite3.connect(path)) as database:

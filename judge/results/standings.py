@@ -9,6 +9,8 @@ from judge.workspace.contest_settings import ContestSettings
 
 # How far a time may move from run to run, to either side: a share, and µs. An interval covers only its own run.
 _RUN_TO_RUN = {"cuda": (0.01, 0.05), "cpu": (0.1, 0.0)}
+# An entry can widen its own interval at will, so only this share to either side counts.
+_WIDEST = {"cuda": 0.1, "cpu": 0.3}
 
 
 @dataclass(slots=True)
@@ -74,6 +76,8 @@ def speaking_runs(rows: Iterable[Row]) -> list[Row]:
 def _bounds(result: Result) -> tuple[float, float]:
     time, (share, fixed) = result.time_us or 0.0, _RUN_TO_RUN[result.device.kind]
     low, high = result.time_interval_us or (time, time)
+    widest = _WIDEST[result.device.kind] * time
+    low, high = max(low, time - widest), min(high, time + widest)
     return min(low, time - share * time - fixed), max(high, time + share * time + fixed)
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from judge.builder.cache import cache_folder
-from judge.copies.search import CopySearch, Dated, original_among
+from judge.copies.search import Alike, CopySearch
 from judge.results.result import Result, Verdict
 from judge.results.store import Store
 from judge.workspace.contest import Contest
@@ -27,7 +27,8 @@ class Recorder:
 
     def record(self, result: Result) -> Result:
         try:
-            if original := original_among(self._alike.result(), result.author, result.received_at):
+            search, alike = self._alike.result()
+            if search and (original := search.original_among(alike, result.author, result.received_at)):
                 note = f"It is a copy of {original.entry} by {original.author}, so it takes no rank."
                 result = replace(result, copy_of=original, notes=(*result.notes, note))
             # The judge's own trouble says nothing about the entry, so it is never published.
@@ -37,8 +38,9 @@ class Recorder:
             return replace(result, notes=(*result.notes, f"Recording this result failed: {error}."))
         return result
 
-    def _published_alike(self, problem: Problem) -> list[Dated]:
-        published = self._store.load().published
+    def _published_alike(self, problem: Problem) -> tuple[CopySearch | None, list[Alike]]:
+        rivals = [result for result in self._store.load().published if result.problem == problem.id]
         if not self._publish:
-            return []
-        return CopySearch(problem, self._entry).among_results(published, self._store, cache_folder())
+            return None, []
+        search = CopySearch(problem, self._entry)
+        return search, search.among_results(rivals, self._store, cache_folder())

@@ -5,29 +5,60 @@ import signal
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hosting import WRITER, Hosted
-from support import AFFINE
+from support import AFFINE, ROOT
 
-from judge.authoring.check import ProblemChecker
+from judge.authoring.check import Checked, ProblemChecker
 from judge.authoring.creating import create_contest
 from judge.cli.main import main
 from judge.contest import rejudging
 from judge.contest.pulls import api, delivery, hosts, scoring
+from judge.results.result import DeviceInfo, parse_result
 from judge.results.store import Store
 from judge.session.examiner import Examiner
+from judge.session.request import blank_result
 
 REFERENCE = (AFFINE / "reference.py").read_text()
 RANK_PYTORCH = "rank_pytorch: true\n"
+TIMED = parse_result((ROOT / "tests/formats/result-1.json").read_bytes())
+TIMES = ("time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup", "ranked", "verdict")
 
 
 def entry(forward="return 2 * x + 1", top=""):
     return (
         f"import time, torch\n{top}\nclass ModelNew(torch.nn.Module):\n    def forward(self, x):\n        {forward}\n"
     )
+
+
+IN_TILES = """
+import torch
+
+def tiles(length, size):
+    start = 0
+    while start < length:
+        yield slice(start, min(start + size, length))
+        start += size
+
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        out = torch.empty_like(x)
+        for rows in tiles(x.shape[0], 64):
+            for columns in tiles(x.shape[1], 48 + x.shape[1] % 2):
+                part = x[rows, columns]
+                out[rows, columns] = (part + part - part * 0) + torch.ones_like(part) * (4 - 3)
+        return out
+"""
+NEW_PROBLEM = {
+    "problems/new/square/reference.py": REFERENCE.replace("SCALE * x + 1", "x * x - x"),
+    "problems/new/square/problem.yaml": RANK_PYTORCH,
+    "problems/new/square/prompt.txt": "Make it fast.",
+    "submissions/new/square/run/second.py": entry("return x * (x - 1)"),
+}
 
 
 def published(folder):
@@ -70,6 +101,25 @@ def run(warm, waits, monkeypatch, capsys):
         return SimpleNamespace(status=int(ended.value.code or 0), out=out, err=err, json=document)
 
     return run
+
+
+@pytest.fixture
+def referee(run, monkeypatch):
+    """Accepts everything, unless `instead` holds other fields."""
+    stand_in = SimpleNamespace(seen=[], instead={}, problems="passed", close=lambda: None, meanwhile=lambda: None)
+
+    def judge(problem, sources, options, progress):
+        stand_in.seen.append(sources)
+        stand_in.meanwhile()
+        blank = blank_result(problem, sources, "cpu", options.author, None, True)
+        times = {} if "verdict" in stand_in.instead else {name: getattr(TIMED, name) for name in TIMES}
+        return replace(blank, **{"device": DeviceInfo("cpu", "c")} | times | stand_in.instead)
+
+    stand_in.judge = judge
+    stand_in.check = lambda problem, progress: Checked(problem.id, stand_in.problems, ())
+    for name in ("Examiner", "ProblemChecker"):
+        monkeypatch.setattr(scoring, name, lambda device: stand_in)
+    return stand_in
 
 
 @pytest.fixture

@@ -2,9 +2,7 @@
 
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hosting import READER, commit, git
@@ -13,42 +11,17 @@ from playing import REFERENCE, entry, published
 from support import ROOT
 
 from judge import UsageError, Verdict
-from judge.authoring.check import Checked
 from judge.contest import scoring_device
-from judge.contest.pulls import location, scoring
+from judge.contest.pulls import location
 from judge.contest.pulls.bot import Bot
 from judge.contest.pulls.git import Repository
 from judge.contest.pulls.pull import Memory
-from judge.results.result import DeviceInfo, parse_result
+from judge.results.result import DeviceInfo
 from judge.sandbox import confinement
-from judge.session.request import blank_result
 from judge.workspace.contest_settings import parse_time
 
-TIMED = parse_result((ROOT / "tests/formats/result-1.json").read_bytes())
-TIMES = ("time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup", "ranked", "verdict")
 MINE = {"submissions/affine/mine.py": entry()}
 HOSTS = pytest.mark.parametrize("hosted", ["github", "gitee"], indirect=True)
-
-
-@pytest.fixture
-def referee(run, monkeypatch):
-    """Accepts everything, unless `instead` holds other fields."""
-    stand_in = SimpleNamespace(seen=[], instead={}, problems="passed", close=lambda: None, meanwhile=lambda: None)
-
-    def judge(problem, sources, options, progress):
-        stand_in.seen.append(sources)
-        stand_in.meanwhile()
-        blank = replace(
-            blank_result(problem, sources, "cpu", options.author, None, True), device=DeviceInfo("cpu", "c")
-        )
-        times = {} if "verdict" in stand_in.instead else {name: getattr(TIMED, name) for name in TIMES}
-        return replace(blank, **times, **stand_in.instead)
-
-    stand_in.judge = judge
-    stand_in.check = lambda problem, progress: Checked(problem.id, stand_in.problems, ())
-    for name in ("Examiner", "ProblemChecker"):
-        monkeypatch.setattr(scoring, name, lambda device: stand_in)
-    return stand_in
 
 
 @pytest.fixture
@@ -106,7 +79,7 @@ def test_what_cannot_be_emulated_is_neutral_and_never_hides_the_gpus_verdict(hos
         ({"submissions/affine/a\n::error::x.py": entry()}, "cannot be printed"),
         ({"submissions/affine/\udcff.py": entry()}, "cannot be printed"),
         ({"submissions/affine/OLD.py": entry()}, "only its case or accents tell it from submissions/affine/old.py"),
-        ({"submissions/affine/old.py": None}, "no published result shows"),
+        ({"submissions/affine/old.py": None}, "no merged pull request shows"),
         ({"submissions/afine/mine.py": entry()}, "Did you mean affine?"),
         ({"submissions/mine.py": entry()}, "in no problem's folder"),
         ({"problems/affine/torch.py": ""}, "affine exists"),
@@ -114,6 +87,7 @@ def test_what_cannot_be_emulated_is_neutral_and_never_hides_the_gpus_verdict(hos
         ({"problems/affine/inner/reference.py": REFERENCE}, "affine exists"),
         ({"problems/AFFINE/reference.py": REFERENCE}, "differs from one only in case"),
         ({"problems/S1/reference.py": REFERENCE}, "holds another's"),
+        ({"problems/new/reference.py": f'"""Mine."""\n{REFERENCE}# New.\n'}, "problems/new: it repeats affine"),
         ({"problems/new/Reference.py": REFERENCE}, "no folder with a reference.py"),
         (
             {"problems/new/reference.py": REFERENCE, "problems/new/problem.yaml": "mod: x"},
@@ -152,7 +126,9 @@ def test_an_entry_is_judged_with_its_authors_files_only_and_again_when_they_chan
 
 def test_a_failed_problem_takes_its_entries_with_it_and_is_not_tried_for_ever(hosted, referee):
     referee.problems = "failed"
-    number = hosted.open("first", {"problems/weak/reference.py": REFERENCE, "submissions/weak/a.py": entry()})
+    number = hosted.open(
+        "first", {"problems/weak/reference.py": f"{REFERENCE}WEAK = 1", "submissions/weak/a.py": entry()}
+    )
     hosted.merge(number)
     assert [hosted.pr("--publish").status for _ in range(2)] == [1, 0]
     assert "its problem failed the check" in hosted.comment(number)

@@ -29,7 +29,7 @@ from judge.results.store import Store
 from judge.workspace.contest import Contest
 from judge.workspace.sources import Sources
 
-RESULT = parse_result((ROOT / "tests/formats/result-1.json").read_bytes())
+RESULT = replace(parse_result((ROOT / "tests/formats/result-1.json").read_bytes()), origin=None)
 UNTIMED = dict.fromkeys(["time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup", "floor"])
 REJECTED = UNTIMED | {"verdict": Verdict.WRONG_ANSWER, "ranked": False}
 MARKUP = "\"'></title></pre></svg><script>window.ran=1</script><img src=planted onerror=window.ran=1>{{ 7 }}%s"

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 from judge import UsageError, Verdict
-from judge.copies.search import CopySearch, original_among
+from judge.copies.search import CopySearch
 from judge.results.overall import overall
 from judge.results.result import DeviceInfo, Origin, Original, format_result, parse_result
 from judge.results.standings import standings
@@ -19,7 +19,7 @@ from judge.workspace.contest import Contest
 from judge.workspace.contest_settings import ContestSettings, read_contest_settings
 from judge.workspace.sources import Sources, read_sources
 
-RESULT = parse_result((ROOT / "tests/formats/result-1.json").read_bytes())
+RESULT = replace(parse_result((ROOT / "tests/formats/result-1.json").read_bytes()), origin=None)
 REJECTED = dict.fromkeys(["time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup"])
 REJECTED |= {"verdict": Verdict.WRONG_ANSWER, "ranked": False}
 PLAIN = ContestSettings()
@@ -46,6 +46,10 @@ def test_overlapping_intervals_share_a_rank_with_the_earlier_first():
     assert ranks(("a", 101), ("b", 100), ("c", 110), ("d", 50)) == [(1, "r4"), (2, "r1"), (2, "r2"), (4, "r3")]
     assert ranks(("a", 110, {"time_interval_us": (100.0, 120.0)}), ("b", 100)) == [(1, "r1"), (1, "r2")]
     assert ranks(("a", 4.75), ("b", 4.6)) == [(1, "r1"), (1, "r2")]
+
+
+def test_a_wide_interval_buys_no_rank():
+    assert ranks(("a", 300, {"time_interval_us": (100.0, 400.0)}), ("b", 100)) == [(1, "r2"), (2, "r1")]
 
 
 def test_ties_do_not_chain():
@@ -213,8 +217,9 @@ def test_publishing_flags_a_copy_with_the_first_of_its_kind(contest, tmp_path):
     ]
     assert [each and each.author for each in flagged] == [None, "a", "a", None, None]
     (tmp_path / "no cache").touch()
-    alike = CopySearch(problem, renamed).among_results(store.load().published, store, tmp_path / "no cache")
-    assert original_among(alike, "e", "2999").entry_hash == original.digest()
+    search = CopySearch(problem, renamed)
+    alike = search.among_results(store.load().published, store, tmp_path / "no cache")
+    assert search.original_among(alike, "e", "2999").entry_hash == original.digest()
 
 
 def test_one_entry_kept_under_two_names_is_read_back(contest):

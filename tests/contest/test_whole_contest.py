@@ -2,37 +2,13 @@
 
 import pytest
 from hosting import READER, git
-from playing import RANK_PYTORCH, REFERENCE, entry, published
+from playing import IN_TILES, NEW_PROBLEM, REFERENCE, entry, published
 
 from benchmarks.copies import disguised
 from judge.workspace.contest_settings import parse_time
 from judge.workspace.sources import Sources
 
 SLOW = entry("time.sleep(0.02)\n        return 2 * x + 1")
-IN_TILES = """
-import torch
-
-def tiles(length, size):
-    start = 0
-    while start < length:
-        yield slice(start, min(start + size, length))
-        start += size
-
-class ModelNew(torch.nn.Module):
-    def forward(self, x):
-        out = torch.empty_like(x)
-        for rows in tiles(x.shape[0], 64):
-            for columns in tiles(x.shape[1], 48 + x.shape[1] % 2):
-                part = x[rows, columns]
-                out[rows, columns] = (part + part - part * 0) + torch.ones_like(part) * (4 - 3)
-        return out
-"""
-NEW_PROBLEM = {
-    "problems/new/square/reference.py": REFERENCE.replace("SCALE * x + 1", "x * x - x"),
-    "problems/new/square/problem.yaml": RANK_PYTORCH,
-    "problems/new/square/prompt.txt": "Make it fast.",
-    "submissions/new/square/run/second.py": entry("return x * (x - 1)"),
-}
 
 
 @pytest.mark.parametrize("hosted", ["github", "gitee"], indirect=True)

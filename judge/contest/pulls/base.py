@@ -45,10 +45,11 @@ class Base:
     def shown(self, text: object) -> str:
         return str(text).replace(f"{self.contest.root}/", "")
 
-    def owners(self) -> dict[str, str]:
-        """The author of each file that a published entry came with, in lower case."""
-        results = sorted((result for result in self.published if not result.rejudged), key=lambda each: each.created_at)
-        return {path: each.author.casefold() for each in results if each.origin for path in each.origin.files}
+    def claims(self) -> dict[str, Result]:
+        """The result that each file came with last. A copy has a claim only where no other entry has."""
+        results = (result for result in self.published if not result.rejudged)
+        ordered = sorted(results, key=lambda each: (not each.copy_of, each.created_at))
+        return {path: each for each in ordered if each.origin for path in each.origin.files}
 
     def published_pulls(self) -> set[int | None]:
         return {result.origin.pull_request for result in self.published if result.origin}

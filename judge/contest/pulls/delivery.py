@@ -9,7 +9,7 @@ from judge.contest.pulls.base import base_at
 from judge.contest.pulls.comment import QUEUED, comment_on, headline
 from judge.contest.pulls.git import REMOTE, GitError, Repository
 from judge.contest.pulls.hosts import Host
-from judge.contest.pulls.pull import Memory, Pull, earliest, memory_in
+from judge.contest.pulls.pull import MAX_ORIGINALS, Memory, Pull, earliest, memory_in
 from judge.contest.pulls.report import Report, Status
 
 _PUSHES = 10
@@ -32,7 +32,8 @@ def note_arrival(host: Host, pull: Pull, arrivals: dict[str, str]) -> None:
     """Keeps a push's date before the judging begins, since any later change of the pull request would hide it."""
 
     def queued(old: str) -> str:
-        return f"{Memory(arrivals=earliest(memory_in(old).arrivals, arrivals)).line()}\n\n{QUEUED}"
+        before = memory_in(old)
+        return f"{Memory(arrivals=earliest(before.arrivals, arrivals), originals=before.originals).line()}\n\n{QUEUED}"
 
     if pull.number:
         host.set_comment(pull.number, queued)
@@ -44,10 +45,13 @@ def _updated(old: str, report: Report, text: str) -> str:
     is_outranked = same_commit and before.scored and not (report.scored or report.publishing)
     if is_outranked or (report.status == "nothing" and not old and not report.notes):
         return old
+    found = (each.result.copy_of.pull_request for each in report.entries if each.result.copy_of)
     memory = replace(
         before,
         arrivals=earliest(before.arrivals, report.arrivals),
         judged=report.head,
+        base=before.base * same_commit if report.publishing else report.base,
+        originals=tuple(sorted({*before.originals, *filter(None, found)}))[:MAX_ORIGINALS],
         scored=report.scored,
         failures=before.failures * same_commit + 1 if report.scored and report.is_incomplete else 0,
         unpublishable=report.publishing and not report.is_incomplete and not report.to_publish,

@@ -84,23 +84,25 @@ class Repository:
     def contains(self, commit: str, ancestor: str) -> bool:
         return not self.text("rev-list", "-1", ancestor, f"^{commit}")
 
+    def before_merge(self, base: str, head: str) -> str:
+        """The ref of what `base` was just before `head` became part of it, or nothing."""
+        descendants = set(self.text("rev-list", "--ancestry-path", f"{head}..{base}").split())
+        line = self.text("rev-list", "--first-parent", f"{head}..{base}").split()
+        return next((f"{commit}^" for commit in reversed(line) if commit in descendants), "")
+
     def fork_points(self, base: str, head: str, earlier_base: str) -> list[str]:
         """Where `head` left `base`, also once it is merged. `earlier_base` tells it after a fast-forward."""
         if self.contains(base, head):
-            descendants = set(self.text("rev-list", "--ancestry-path", f"{head}..{base}").split())
-            line = self.text("rev-list", "--first-parent", f"{head}..{base}").split()
-            merge = [commit for commit in line if commit in descendants][-1:]
-            commits = filter(None, map(self.commit, [*(f"{commit}^" for commit in merge), earlier_base]))
+            commits = filter(None, map(self.commit, [self.before_merge(base, head), earlier_base]))
             base = next((commit for commit in commits if not self.contains(commit, head)), head)
         with suppress(GitError):
             return self.text("merge-base", "--all", base, head).split()
         return []
 
-    def changes(self, before: str, after: str) -> dict[str, Blob | None]:
+    def changes(self, before: str, after: str, *folders: str) -> dict[str, Blob | None]:
         """None for a file that was deleted."""
-        parts = self.run("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", before, after).split(
-            b"\0"
-        )
+        flags = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+        parts = self.run("diff-tree", *flags, before, after, "--", *folders).split(b"\0")
         details = (part.decode().split() for part in parts[:-1:2])
         return {
             os.fsdecode(path): None if status == "D" else Blob(mode, name)
@@ -111,8 +113,8 @@ class Repository:
         lines = (line.partition(b"\t") for line in self.run("ls-tree", "-r", "-z", commit, "--", *folders).split(b"\0"))
         return {os.fsdecode(path): Blob(*details.decode().split()[::2]) for details, _, path in lines if path}
 
-    def size(self, blobs: Iterable[Blob]) -> int:
-        return sum(map(int, self.run("cat-file", "--batch-check=%(objectsize)", given=_names(blobs)).split()))
+    def sizes(self, blobs: Iterable[Blob]) -> list[int]:
+        return list(map(int, self.run("cat-file", "--batch-check=%(objectsize)", given=_names(blobs)).split()))
 
     def write(self, files: Mapping[str, Blob], folder: Path) -> None:
         """As plain files, with no filter or attribute applied. The caller has checked the paths."""

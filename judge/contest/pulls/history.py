@@ -1,33 +1,37 @@
-"""When the host first received each entry, and which entries of other pull requests are like it."""
+"""What the host knows of the pull requests: which there are, what they brought, and when."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from judge.contest.pulls.base import Base
+from judge.contest.pulls.git import Blob
 from judge.contest.pulls.hosts import Host
-from judge.contest.pulls.proposal import Entered, read_proposal
 from judge.contest.pulls.pull import Memory, Pull, earliest, memory_in
-from judge.copies.search import CopySearch, Dated
-from judge.results.result import Original
 
 
 class History:
-    def __init__(self, base: Base, host: Host | None) -> None:
-        self._base = base
+    def __init__(self, base: Base, host: Host | None, merged: Sequence[Pull]) -> None:
+        self.base = base
         self._host = host
-        self.merged: Sequence[Pull] = ()
-        """Those that wait to be published. Like open ones, they may hold an original."""
+        done = base.published_pulls()
+        unpublished = [pull for pull in merged if pull.number not in done]
+        self.merged = self.fetched(unpublished)
+        """Those that have no results."""
+        self.lost = [pull for pull in unpublished if pull not in self.merged]
         self._memories: dict[int | None, Memory] = {}
         self._arrivals: dict[int | None, dict[str, str]] = {}
-        self._read: dict[tuple[int | None, str, str], list[Entered]] = {}
+        self._brought: dict[tuple[int | None, str], dict[str, Blob]] = {}
 
     @cached_property
     def open_pulls(self) -> list[Pull]:
         return self.fetched(self._host.open_pulls()) if self._host else []
 
+    def pull(self, number: int) -> Pull | None:
+        return self._host.pull_if_there(number) if self._host else None
+
     def fetched(self, pulls: Sequence[Pull]) -> list[Pull]:
         """Without those whose head has moved on or is gone."""
-        here = self._base.repository.fetch_missing({pull.head: f"refs/pull/{pull.number}/head" for pull in pulls})
+        here = self.base.repository.fetch_missing({pull.head: f"refs/pull/{pull.number}/head" for pull in pulls})
         return [pull for pull in pulls if pull.head in here]
 
     def memory(self, pull: Pull) -> Memory:
@@ -42,29 +46,23 @@ class History:
             self._arrivals[pull.number] = earliest(self.memory(pull).arrivals, pushes)
         return self._arrivals[pull.number]
 
-    def received_at(self, pull: Pull, entry: Entered) -> str:
-        """A push that leaves an entry's files as they were leaves its date too."""
-        wanted = entry.sources.digest()
-        dates = [time for time, each in self._versions(pull, entry.problem) if each.sources.digest() == wanted]
-        return min([*dates, self.arrivals(pull)[pull.head]])
+    def brought(self, pull: Pull, commit: str) -> dict[str, Blob]:
+        """What it held under submissions/ at `commit` that was its own work, whatever the base branch has today."""
+        if (pull.number, commit) not in self._brought:
+            repository = self.base.repository
+            forks = repository.fork_points(self.base.commit, commit, pull.base_commit)
+            changes = repository.changes(forks[0], commit, "submissions") if len(forks) == 1 else {}
+            self._brought[pull.number, commit] = {path: blob for path, blob in changes.items() if blob}
+        return self._brought[pull.number, commit]
 
-    def alike(self, pull: Pull, problem: str, search: CopySearch) -> Iterator[Dated]:
-        """The pull request's own earlier versions too, since they show who was first."""
-        for other in {each.number: each for each in (*self.open_pulls, *self.merged, pull)}.values():
-            # The head is at hand, and the rest of its history costs requests.
-            if any(search.share_from(each.sources) for each in self._entries(other, other.head, problem)):
-                for time, each in self._versions(other, problem):
-                    if share := search.share_from(each.sources):
-                        sources = each.sources
-                        yield Dated(time, Original(other.author, sources.main, sources.digest(), share, other.number))
+    def owners(self, author: str) -> dict[str, str]:
+        """The author of each entry's files, in lower case, as `author` may rely on it."""
+        waiting = {path: pull.author for pull in reversed(self.merged) for path in self.brought(pull, pull.head)}
+        published = {path: result.author for path, result in self.base.claims().items()}
+        owners = waiting | published | dict.fromkeys(self.taken_from(author), author)
+        return {path: owner.casefold() for path, owner in owners.items()}
 
-    def _versions(self, pull: Pull, problem: str) -> list[tuple[str, Entered]]:
-        arrivals = self.arrivals(pull)
-        here = self._base.repository.fetch_missing({commit: commit for commit in arrivals})
-        return [(arrivals[commit], each) for commit in sorted(here) for each in self._entries(pull, commit, problem)]
-
-    def _entries(self, pull: Pull, commit: str, problem: str) -> list[Entered]:
-        key = (pull.number, commit, problem)
-        if key not in self._read:
-            self._read[key] = read_proposal(self._base, pull, commit, only=problem).entries
-        return self._read[key]
+    def taken_from(self, author: str) -> set[str]:
+        """The files of copies of the author's work, which may stand where the original belongs."""
+        claims = self.base.claims().items()
+        return {path for path, each in claims if each.copy_of and each.copy_of.author.casefold() == author.casefold()}

@@ -49,6 +49,12 @@ class Host:
     def pull(self, number: int) -> Pull:
         return _pull(self._found(f"{self._repository}/pulls/{number}", "pull request"))
 
+    def pull_if_there(self, number: int) -> Pull | None:
+        try:
+            return self.pull(number)
+        except UsageError:
+            return None
+
     def open_pulls(self) -> list[Pull]:
         return self._pulls("open")
 

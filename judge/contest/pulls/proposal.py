@@ -1,19 +1,19 @@
 """Reads the problems and entries that a pull request brings. It runs none of them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from judge.common.errors import UsageError
-from judge.common.text import size_text
-from judge.contest.pulls.base import Base
 from judge.contest.pulls.git import Blob, GitError
-from judge.contest.pulls.paths import is_inside, why_odd
+from judge.contest.pulls.history import History
 from judge.contest.pulls.pull import Pull
 from judge.contest.pulls.scope import Changes, Scope, scope_of
-from judge.workspace.includes import MAX_BYTES
+from judge.contest.pulls.unpacking import changed_entries, files_beside, paths_of, unpack
+from judge.copies.repeats import repeats_among
 from judge.workspace.problem import REFERENCE, Problem, read_problem
-from judge.workspace.sources import MAX_FILES, Sources, is_an_entry, read_sources
+from judge.workspace.sources import MAX_FILES, Sources
 
 MAX_ENTRIES, MAX_PROBLEMS = 50, 10
 _PROMPT = "prompt.txt"
@@ -25,7 +25,7 @@ class Entered:
     sources: Sources
     """Its folder is the one in the repository."""
     files: tuple[str, ...]
-    """All that the pull request brings for this problem."""
+    """What the pull request brings for this problem, but for the files of its other entries."""
     has_prompt: bool
 
 
@@ -37,66 +37,72 @@ class Proposal:
     notes: list[str] = field(default_factory=list)
 
 
-def read_proposal(base: Base, pull: Pull, commit: str, only: str | None = None) -> Proposal:
-    """As the pull request stood at `commit`, and with `only` just that problem's entries.
-
-    Whatever is wrong with it is a refusal, since one pull request must not stop the judging of another.
-    """
+def read_proposal(history: History, pull: Pull) -> Proposal:
+    """Whatever is wrong with it is a refusal, since one pull request must not stop the judging of another."""
     try:
-        return _read(base, pull, commit, only)
+        return _read(history, pull)
     except (GitError, ValueError, RecursionError, MemoryError) as error:
         return Proposal(refusals=[f"It cannot be read: {error}"])
 
 
-def _read(base: Base, pull: Pull, commit: str, only: str | None) -> Proposal:
-    repository = base.repository
-    forks = repository.fork_points(base.commit, commit, pull.base_commit)
+def _read(history: History, pull: Pull) -> Proposal:
+    base, repository, author = history.base, history.base.repository, pull.author.casefold()
+    target = _base_before_the_merge(history, pull) if pull.is_merged else base.commit
+    if target is None:
+        return Proposal(refusals=["It was merged by fast-forward, so its history does not show what it changed."])
+    forks = repository.fork_points(target, pull.head, pull.base_commit)
     if len(forks) != 1:
         return Proposal(refusals=["Its history does not show what it changes. Rebase it on the base branch."])
-    if forks == [commit] and pull.is_merged:
-        return Proposal(refusals=["It was merged by fast-forward, so its history does not show what it changed."])
-    changes = repository.changes(forks[0], commit)
-    owners, author = base.owners(), pull.author.casefold()
-    # What the base branch has already is no change. After the merge, that is known only of others' entries.
+    existing, owners, taken = repository.files(target), history.owners(author), history.taken_from(author)
+    # What the base branch has already is no change, unless a copy put it there.
     changes = {
         path: blob
-        for path, blob in changes.items()
-        if blob != base.files.get(path) or (pull.is_merged and owners.get(path, author) == author)
+        for path, blob in repository.changes(forks[0], pull.head).items()
+        if blob != existing.get(path) or path in taken
     }
-    existing = repository.files(forks[0]) if pull.is_merged else base.files
-    if pull.is_merged:
-        existing |= {path: blob for path, blob in base.files.items() if owners.get(path, author) != author}
     scope, proposal = scope_of(changes, existing, owners, author), Proposal()
     excused = scope.organisers_only if author in base.settings.organisers else set()
     proposal.refusals += [f"{path}: {reason}" for path, reason in scope.forbidden.items() if path not in excused]
     if excused and (scope.submitted or scope.new_problems):
         proposal.notes.append(f"An organiser's {len(excused):,} other changes play no part in this verdict.")
-    if only is not None:
-        if only not in scope.submitted:
-            return proposal
-        scope = Scope(submitted={only: scope.submitted[only]})
     own = {path for path, owner in owners.items() if owner == author}
     with TemporaryDirectory(dir=base.scratch) as scratch:
         try:
-            _write_files(base, commit, scope, changes, own, Path(scratch))
+            files = _allowed_files(scope, changes) | files_beside(repository, pull.head, scope.submitted, own)
+            unpack(repository, files, Path(scratch))
             _read_files(proposal, scope, Path(scratch))
         except (UsageError, OSError) as error:
             proposal.refusals.append(str(error).replace(f"{scratch}/", ""))
+    if proposal.problems:
+        known = {each: file for each, file in base.contest.problem_files().items() if each not in proposal.problems}
+        proposal.refusals += repeats_among(proposal.problems, known)
     return proposal
 
 
-def _write_files(base: Base, commit: str, scope: Scope, changes: Changes, own: set[str], scratch: Path) -> None:
-    """Only the author's own, so that no entry reads another's files, or is changed by them."""
+def _base_before_the_merge(history: History, pull: Pull) -> str | None:
+    """So that it is read as it was while open. Only a merge commit tells that exactly."""
+    repository, tip = history.base.repository, history.base.commit
+    for commit in filter(None, map(repository.commit, _earlier_bases(history, pull))):
+        if repository.contains(tip, commit) and not repository.contains(commit, pull.head):
+            forks, files = repository.fork_points(commit, pull.head, ""), repository.files(commit)
+            # After a squash, the history does not show that a commit holds the pull request already.
+            if len(forks) != 1 or any(b != files.get(p) for p, b in repository.changes(forks[0], pull.head).items()):
+                return commit
+    return next((fork for fork in repository.fork_points(tip, pull.head, "") if fork != pull.head), None)
+
+
+def _earlier_bases(history: History, pull: Pull) -> Iterator[str]:
+    yield history.base.repository.before_merge(history.base.commit, pull.head)
+    memory = history.memory(pull)
+    yield memory.base if memory.judged == pull.head else ""
+    yield pull.base_commit
+
+
+def _allowed_files(scope: Scope, changes: Changes) -> dict[str, Blob]:
     paths = [path for paths in (*scope.new_problems.values(), *scope.submitted.values()) for path in paths]
     if len(paths) > MAX_FILES or len(scope.new_problems) > MAX_PROBLEMS:
         raise UsageError(f"A pull request may bring up to {MAX_FILES:,} files and {MAX_PROBLEMS} problems.")
-    files: dict[str, Blob] = {path: blob for path in paths if (blob := changes[path])}
-    if beside := [path for path in own if any(is_inside(path, f"submissions/{each}") for each in scope.submitted)]:
-        kept = base.repository.files(commit, *beside)
-        files |= {path: blob for path, blob in kept.items() if path in own and not why_odd(path, blob)}
-    if base.repository.size(files.values()) > MAX_BYTES:
-        raise UsageError(f"Its files are larger than {size_text(MAX_BYTES)}.")
-    base.repository.write(files, scratch)
+    return {path: blob for path in paths if (blob := changes[path])}
 
 
 def _read_files(proposal: Proposal, scope: Scope, scratch: Path) -> None:
@@ -108,27 +114,14 @@ def _read_files(proposal: Proposal, scope: Scope, scratch: Path) -> None:
     for problem_id, changed in scope.submitted.items():
         brought = (*changed, *scope.new_problems.get(problem_id, ()))
         has_prompt = any(Path(path).name == _PROMPT and (scratch / path).read_bytes().strip() for path in brought)
-        entries = _changed_entries(scratch, problem_id, set(changed))
-        proposal.entries += [Entered(problem_id, sources, tuple(changed), has_prompt) for sources in entries]
+        entries = changed_entries(scratch, problem_id, set(changed))
+        used = {path for sources in entries for path in paths_of(sources)}
+        for sources in entries:
+            others = used - paths_of(sources)
+            files = tuple(path for path in changed if path not in others)
+            proposal.entries.append(Entered(problem_id, sources, files, has_prompt))
         if not entries:
             proposal.notes.append(f"It changes no entry in submissions/{problem_id}. One is a .py file with ModelNew.")
     if len(proposal.entries) > MAX_ENTRIES:
         proposal.entries.clear()
         raise UsageError(f"A pull request may bring up to {MAX_ENTRIES} entries.")
-
-
-def _changed_entries(scratch: Path, problem_id: str, changed: set[str]) -> list[Sources]:
-    scripts = sorted(path for path in (scratch / "submissions" / problem_id).rglob("*.py") if path.is_file())
-    read, room = [], 4 * MAX_BYTES
-    for path in scripts:
-        read.append(replace(read_sources(path), folder=str(path.parent.relative_to(scratch))))
-        if (room := room - sum(map(len, read[-1].files.values()))) < 0:
-            raise UsageError(f"Its entries for {problem_id} use more than {size_text(4 * MAX_BYTES)} between them.")
-    helpers = {sources.shown(name) for sources in read for name in sources.files if name != sources.main}
-    return [
-        sources
-        for sources in read
-        if changed & set(map(sources.shown, sources.files))
-        # A script that nothing uses was meant as an entry, and its verdict says what it lacks.
-        and (is_an_entry(scratch / sources.path) or not (sources.path in helpers or sources.main.startswith("_")))
-    ]

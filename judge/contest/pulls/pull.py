@@ -10,6 +10,7 @@ from judge.common.codec import decode, encode
 MARK = "<!-- judge "
 COMMIT = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?")
 _MAX_ARRIVALS = 100
+MAX_ORIGINALS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +44,14 @@ class Memory:
     """When the host received each commit that has been the head."""
     judged: str = ""
     """The commit that the comment's verdict is on."""
+    base: str = ""
+    """The base branch's commit at that time."""
     scored: bool = False
     failures: int = 0
     """How often the judge itself failed on that commit."""
     unpublishable: bool = False
+    originals: tuple[int, ...] = ()
+    """The pull requests in which originals of its entries were found."""
 
     def line(self) -> str:
         arrivals = sorted(self.arrivals.items(), key=lambda arrival: arrival[1])

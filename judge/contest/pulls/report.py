@@ -44,6 +44,7 @@ class Outcome:
 class Report:
     number: int | None
     head: str
+    base: str = ""
     author: str
     publishing: bool
     scored: bool
@@ -60,8 +61,8 @@ class Report:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not COMMIT.fullmatch(self.head):
-            raise ValueError("head names no commit")
+        if not (COMMIT.fullmatch(self.head) and COMMIT.fullmatch(self.base or self.head)):
+            raise ValueError("head or base names no commit")
 
     @property
     def is_incomplete(self) -> bool:

@@ -42,7 +42,7 @@ def scope_of(changes: Changes, existing: Mapping[str, Blob], owners: Mapping[str
             reason = f"it lies in no problem's folder.{suggestion(rest.rpartition('/')[0], known, 0.7)}".rstrip(".")
         elif path in existing and owners.get(path) != author.casefold():
             owner = owners.get(path)
-            reason = f"it belongs to {owner}" if owner else "no published result shows that it is this author's"
+            reason = f"it belongs to {owner}" if owner else "no merged pull request shows that it is this author's"
         if reason:
             scope.forbidden[path] = reason
             scope.organisers_only.add(path)

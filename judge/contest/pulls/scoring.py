@@ -1,33 +1,33 @@
 """Judges pull requests against the base branch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal
 
 from judge.authoring.check import Checked, ProblemChecker, invalid
-from judge.builder.cache import cache_folder
 from judge.common.errors import ProblemError
 from judge.contest import scoring_device
-from judge.contest.pulls.base import Base
 from judge.contest.pulls.history import History
+from judge.contest.pulls.originals import Originals
 from judge.contest.pulls.proposal import Entered, Proposal, read_proposal
 from judge.contest.pulls.pull import Pull
 from judge.contest.pulls.report import Outcome, Report
-from judge.copies.search import CopySearch, original_among
+from judge.contest.pulls.versions import Versions
 from judge.results.result import Origin
 from judge.results.standings import standings
 from judge.session.examiner import Examiner, Options
 from judge.session.request import require_sandbox
+from judge.workspace.includes import MAX_BYTES
 from judge.workspace.problem import Problem, read_problem
 
 
 class Scorer:
-    def __init__(
-        self, base: Base, history: History, device: str, allow_unconfined: bool, tell: Callable[[str], None]
-    ) -> None:
+    def __init__(self, history: History, device: str, allow_unconfined: bool, tell: Callable[[str], None]) -> None:
         if not allow_unconfined:
             require_sandbox("judge pr")
-        self._base = base
+        self._base = base = history.base
+        self._versions = Versions(history, MAX_BYTES)
+        self._originals = Originals(history)
         self._history = history
         self._device = scoring_device.device_to_use(base.settings, device)
         self._tell = tell
@@ -36,10 +36,11 @@ class Scorer:
         self._checker = ProblemChecker(self._device)
 
     def score(self, pull: Pull, publishing: bool) -> Report:
-        base, proposal = self._base, read_proposal(self._base, pull, pull.head)
+        base, proposal = self._base, read_proposal(self._history, pull)
         report = Report(
             number=pull.number,
             head=pull.head,
+            base=base.commit,
             author=pull.author,
             publishing=publishing,
             scored=self.scores,
@@ -56,6 +57,7 @@ class Scorer:
         for entry in proposal.entries:
             report = self._with_entry(report, pull, proposal, entry)
         report = replace(report, entries=tuple(self._with_rank(each, report) for each in report.entries))
+        report = replace(report, notes=(*report.notes, *self._about_earlier_versions(report)))
         # The next pull request is judged with these in place.
         for result, sources in report.to_publish:
             base.store.keep(result, sources, publish=True)
@@ -88,7 +90,7 @@ class Scorer:
         return replace(problem, sources=replace(problem.sources, folder=f"problems/{problem_id}"))
 
     def _with_entry(self, report: Report, pull: Pull, proposal: Proposal, entry: Entered) -> Report:
-        path, received_at = entry.sources.path, self._history.received_at(pull, entry)
+        path, received_at = entry.sources.path, self._versions.received_at(pull, entry.problem, entry.sources)
         try:
             problem = self._problem(pull, proposal, entry.problem)
             if why := self._base.settings.why_out_of_time(received_at):
@@ -104,15 +106,13 @@ class Scorer:
             return replace(report, troubles=(*report.troubles, f"{path}: {self._base.shown(error)}"))
         if self.scores:
             scoring_device.confirm(self._base.settings, result.device)
-        supplied: list[Literal["reference", "prompt"]] = ["reference"] if entry.problem in proposal.problems else []
+        is_new = entry.problem in proposal.problems
+        supplied: list[Literal["reference", "prompt"]] = ["reference"] if is_new else []
         supplied += ["prompt"] if entry.has_prompt else []
-        search = CopySearch(problem, entry.sources)
-        alike = search.among_results(self._base.published, self._base.store, cache_folder())
-        alike += self._history.alike(pull, entry.problem, search)
         result = replace(
             result,
             origin=Origin(received_at, pull.number, entry.files, tuple(supplied)),
-            copy_of=original_among(alike, pull.author, received_at),
+            copy_of=self._originals.find(pull, problem, entry.sources, received_at, is_new),
         )
         return replace(report, entries=(*report.entries, Outcome(path, result, entry.sources)))
 
@@ -122,3 +122,13 @@ class Scorer:
         fields = standings((each for each in everyone if each.problem == result.problem), [], self._base.settings)
         field, row = next((field, row) for field in fields for row in field.rows if row.result is result)
         return replace(outcome, rank=row.rank, rivals=len(field.ranked), why_unranked=row.why_unranked)
+
+    def _about_earlier_versions(self, report: Report) -> Iterator[str]:
+        for problem, version in sorted({(each.result.problem, each.result.problem_hash) for each in report.entries}):
+            results = [each for each in self._base.published if each.problem == problem]
+            current = {each.entry_hash for each in results if each.problem_hash == version}
+            if stale := {each.entry_hash for each in results if each.ranked} - current:
+                yield (
+                    f"{problem} has changed since {len(stale):,} of its entries were judged. They do not rank with "
+                    "newer ones until an organiser runs `judge rejudge`."
+                )

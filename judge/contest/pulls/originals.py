@@ -1,0 +1,84 @@
+"""Seeks an entry's original among the published entries and the other pull requests."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from judge.builder.cache import cache_folder
+from judge.common.errors import UsageError
+from judge.contest.pulls.history import History
+from judge.contest.pulls.paths import is_inside, why_odd
+from judge.contest.pulls.pull import Pull
+from judge.contest.pulls.unpacking import unpack
+from judge.contest.pulls.versions import Versions
+from judge.copies.fingerprint import Fingerprint, fingerprint
+from judge.copies.search import Alike, CopySearch
+from judge.results.result import Original
+from judge.workspace.problem import Problem
+from judge.workspace.sources import Sources
+
+# Anybody can open a pull request, and a fingerprint costs 2 s for each MiB.
+_MOST_BYTES = 2**19
+
+
+class Originals:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._base = history.base
+        self._versions = Versions(history, _MOST_BYTES)
+        self._fingerprints: dict[str, Fingerprint] = {}
+
+    def find(self, pull: Pull, problem: Problem, entry: Sources, received_at: str, is_new: bool) -> Original | None:
+        """A new problem may be an old one under another name, so its entries are compared with all."""
+        search = CopySearch(problem, entry, self._starters(problem.id))
+        published = [each for each in self._base.published if is_new or each.problem == problem.id]
+        alike = search.among_results(published, self._base.store, cache_folder())
+        found_before = {each.copy_of.pull_request for each in published if each.copy_of}
+        alike += self._in_pulls(pull, problem.id, search, found_before if alike else set())
+        return search.original_among(alike, pull.author, received_at)
+
+    def _in_pulls(self, pull: Pull, problem: str, search: CopySearch, known: set[int | None]) -> Iterator[Alike]:
+        """Its own earlier versions too, since they show who was first."""
+        history = self._history
+        # A head is at hand, and the rest of a history costs requests.
+        pulls = {
+            other.number: other
+            for other in (*history.open_pulls, *history.merged)
+            if any(
+                search.share_from(each.digest(), self._fingerprint(each), False) for each in self._head(other, problem)
+            )
+        } | {pull.number: pull}
+        # An original that was found once stays one, though its pull request is closed or rewritten.
+        known = known | {number for other in pulls.values() for number in history.memory(other).originals}
+        remembered = (history.pull(number) for number in sorted(filter(None, known - pulls.keys())))
+        for other in (*pulls.values(), *filter(None, remembered)):
+            for time, sources in self._versions.dated(other, problem):
+                marks = self._fingerprint(sources)
+                if share := search.share_from(sources.digest(), marks, is_ranked=False):
+                    yield Alike(
+                        time, Original(other.author, sources.main, sources.digest(), share, other.number), marks
+                    )
+
+    def _head(self, pull: Pull, problem: str) -> list[Sources]:
+        return self._versions.at(pull, pull.head, problem)
+
+    def _fingerprint(self, sources: Sources) -> Fingerprint:
+        if (digest := sources.digest()) not in self._fingerprints:
+            self._fingerprints[digest] = fingerprint(sources)
+        return self._fingerprints[digest]
+
+    def _starters(self, problem: str) -> Fingerprint:
+        """What the organisers put among the entries for everybody to build on: it is nobody's, and has no result."""
+        files, owned = self._base.files, self._history.owners("")
+        judged = {blob for path, blob in files.items() if is_inside(path, "leaderboard")}
+        starters = {
+            path: blob
+            for path, blob in files.items()
+            if is_inside(path, f"submissions/{problem}")
+            and not (path in owned or blob in judged or why_odd(path, blob))
+        }
+        with suppress(UsageError), TemporaryDirectory(dir=self._base.scratch) as scratch:
+            unpack(self._base.repository, starters, Path(scratch))
+            return fingerprint(Sources("", "", {path: Path(scratch, path).read_bytes() for path in starters}))
+        return frozenset()

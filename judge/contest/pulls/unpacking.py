@@ -1,0 +1,47 @@
+"""Takes a pull request's files out of git, and finds the entries among them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from judge.common.errors import UsageError
+from judge.common.text import size_text
+from judge.contest.pulls.git import Blob, Repository
+from judge.contest.pulls.paths import is_inside, why_odd
+from judge.workspace.includes import MAX_BYTES
+from judge.workspace.sources import Sources, is_an_entry, read_sources
+
+
+def files_beside(repository: Repository, commit: str, problems: Iterable[str], own: set[str]) -> dict[str, Blob]:
+    """Only the author's own, so that no entry reads another's files, or is changed by them."""
+    beside = [path for problem in problems for path in own if is_inside(path, f"submissions/{problem}")]
+    kept = repository.files(commit, *beside) if beside else {}
+    return {path: blob for path, blob in kept.items() if path in own and not why_odd(path, blob)}
+
+
+def unpack(repository: Repository, files: Mapping[str, Blob], folder: Path) -> None:
+    if sum(repository.sizes(files.values())) > MAX_BYTES:
+        raise UsageError(f"Its files are larger than {size_text(MAX_BYTES)}.")
+    repository.write(files, folder)
+
+
+def changed_entries(folder: Path, problem_id: str, changed: set[str]) -> list[Sources]:
+    """Each one's folder is the one in the repository."""
+    scripts = sorted(path for path in (folder / "submissions" / problem_id).rglob("*.py") if path.is_file())
+    read, room = [], 4 * MAX_BYTES
+    for path in scripts:
+        read.append(replace(read_sources(path), folder=str(path.parent.relative_to(folder))))
+        if (room := room - sum(map(len, read[-1].files.values()))) < 0:
+            raise UsageError(f"Its entries for {problem_id} use more than {size_text(4 * MAX_BYTES)} between them.")
+    helpers = {sources.shown(name) for sources in read for name in sources.files if name != sources.main}
+    return [
+        sources
+        for sources in read
+        if changed & paths_of(sources)
+        # A script that nothing uses was meant as an entry, and its verdict says what it lacks.
+        and (is_an_entry(folder / sources.path) or not (sources.path in helpers or sources.main.startswith("_")))
+    ]
+
+
+def paths_of(sources: Sources) -> set[str]:
+    return set(map(sources.shown, sources.files))
