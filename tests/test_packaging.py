@@ -13,6 +13,7 @@ import judge
 ROLES = [
     "cli",
     "contest",
+    "batch",
     "authoring",
     "session",
     "copies",

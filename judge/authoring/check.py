@@ -32,7 +32,8 @@ def invalid(error: Exception | str) -> Finding:
 class ProblemChecker:
     """Checks problems one after another, and keeps its processes warm in between."""
 
-    def __init__(self, device: str = "auto", *, sandbox: bool = True) -> None:
+    def __init__(self, device: str = "auto", *, sandbox: bool = True, only_junk: bool = False) -> None:
+        self._only_junk = only_junk
         self._device = checked_device(device)
         self._sandbox = sandbox
         self._referee = WarmReferee(self._device, sandbox, "judge.authoring.checks.main")
@@ -43,7 +44,7 @@ class ProblemChecker:
         check_options(seed, time_limit=None, record=False, publish=False, replaying=False)
         entry = Sources(problem.sources.folder, "own_entry.py", _ITSELF)
         blank = blank_result(problem, entry, self._device, "judge", seed, self._sandbox)
-        job = replace(plain_job(problem, entry, blank, self._sandbox), quick_timing=True)
+        job = replace(plain_job(problem, entry, blank, self._sandbox), quick_timing=True, only_junk=self._only_junk)
         try:
             judged = self._referee.judge(job, progress)
         except ProblemError as error:
@@ -53,6 +54,9 @@ class ProblemChecker:
             return Checked(result.problem, "judge_error", (Finding("runs", "skipped", result.message),), result.seed)
         failed = any(finding.status == "failed" for finding in judged.findings)
         return Checked(result.problem, "failed" if failed else "passed", judged.findings, result.seed, result.device)
+
+    def retire(self) -> None:
+        self._referee.retire()
 
     def close(self) -> None:
         self._referee.close()

@@ -10,23 +10,23 @@ from judge.authoring.foreign import ForeignEntry, ForeignProblem, ForeignTree
 from judge.workspace.problem import KERNELBENCH_LEVEL, loose_id
 
 _PROBLEM = re.compile(r"\d+_(.+)\.py", re.DOTALL)
-_ENTRY = re.compile(r"level_(\d+)_problem_(\d+)_sample_\d+_kernel\.py")
+ENTRY_NAME = re.compile(r"level_(\d+)_problem_(\d+)_sample_(\d+)_kernel\.py")
 _RUNS = "runs"
 
 
 def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Collection[str]) -> list[ForeignProblem]:
     """A named file is a problem whatever its name. Entries may also be for the contest's `known_ids`."""
     walked = [file for files in tree.folders.values() for file in files]
-    wanted = [file for file in walked if _ENTRY.fullmatch(file.name) or _is_problem(file)]
+    wanted = [file for file in walked if ENTRY_NAME.fullmatch(file.name) or is_problem_file(file)]
     files = dict.fromkeys([*wanted, *named_files])
     versions: dict[str, list[ForeignProblem]] = defaultdict(list)
     for file in files:
-        if not _ENTRY.fullmatch(file.name):
+        if not ENTRY_NAME.fullmatch(file.name):
             versions[loose_id(file)].append(ForeignProblem(loose_id(file), file, _title(file)))
 
     homeless: Counter[Path] = Counter()
     for file in files:
-        if numbers := _ENTRY.fullmatch(file.name):
+        if numbers := ENTRY_NAME.fullmatch(file.name):
             problem_id = f"level{int(numbers[1])}/{int(numbers[2])}"
             if problem_id not in versions and problem_id in known_ids:
                 versions[problem_id].append(ForeignProblem(problem_id, None))
@@ -43,7 +43,7 @@ def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Col
     return [problem for problems in versions.values() for problem in problems]
 
 
-def _is_problem(file: Path) -> bool:
+def is_problem_file(file: Path) -> bool:
     return bool(KERNELBENCH_LEVEL.fullmatch(file.parent.name) and _PROBLEM.fullmatch(file.name))
 
 

@@ -43,6 +43,8 @@ class Workshop:
     """Called throughout a build. It raises to abandon it."""
     new_builds: set[str] = field(default_factory=set)
     """The keys that this run has built. They do not count as cached, even if they were built ahead."""
+    failed_builds: dict[str, str] = field(default_factory=dict)
+    """The output of those that this run or its rehearsal need not try again, by key."""
 
     def runtime(self, plan: RuntimePlan) -> BuildReply:
         shelf, key = Shelf(self.cache / "runtime", _RUNTIME_BYTES), plan.key()
@@ -68,6 +70,8 @@ class Workshop:
         except TooManyIncludesError as error:
             return BuildFailed(f"error: {error}"), False
         library = folder / f"{key}.so"
+        if key in self.failed_builds:
+            return BuildFailed(self.failed_builds[key]), False
         if reply := _fetch(shelf, key, library):
             return reply, key not in self.new_builds
         self.progress(activity)
@@ -88,9 +92,11 @@ class Workshop:
                         made.seek(0)
                         shelf.install(key, _LIBRARY, made)
                     return Built(str(library)), False
-                # Remembering this only ever sends the source to the stock build. A stock failure is a verdict.
-                if plan.runtime and diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
-                    shelf.note(key, _THIN_FAILURE, reply.output)
+                if diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
+                    self.failed_builds[key] = reply.output
+                    # Keeping this only ever sends the source to the stock build. A stock failure is a verdict.
+                    if plan.runtime:
+                        shelf.note(key, _THIN_FAILURE, reply.output)
                 return reply, False
 
     @contextmanager

@@ -12,6 +12,7 @@ from typing import NoReturn
 import click
 
 from judge import __version__
+from judge.cli.batch import batch
 from judge.cli.board import board
 from judge.cli.doctor import doctor
 from judge.cli.init import init
@@ -27,7 +28,7 @@ from judge.common.text import printable
 
 
 @click.group(
-    commands=[run, profile, board, site, pr, rejudge, problem, init, doctor],
+    commands=[run, batch, profile, board, site, pr, rejudge, problem, init, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="judge")

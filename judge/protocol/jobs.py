@@ -1,11 +1,11 @@
 """What a session and its referee say to each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from judge.common.codec import Tagged
 from judge.protocol.profiles import Profile
-from judge.results.result import Result
+from judge.results.result import DeviceInfo, Result
 from judge.workspace.problem import Problem
 from judge.workspace.sources import Sources
 
@@ -33,6 +33,12 @@ class Job(Tagged):
     check_edges: bool = True
     use_tools: bool = False
     """Whether a profile may run ncu and compute-sanitizer."""
+    compare_rules: bool = False
+    """Whether the rule that does not decide is tried too."""
+    only_junk: bool = False
+    """Whether the check of a problem leaves out all else."""
+    failed_builds: dict[str, str] = field(default_factory=dict)
+    """What its rehearsal got, by cache key."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +62,51 @@ class Judged(Tagged):
     findings: tuple[Finding, ...] = ()
     """Where it was the problem that was examined."""
     profile: Profile | None = None
+    ran_own_kernel: bool | None = None
+    rules_disagree: bool = False
 
 
 @dataclass(frozen=True)
 class Refused(Tagged):
     message: str
     invalid_problem: bool
+
+
+@dataclass(frozen=True)
+class Survey(Tagged):
+    """Reply: Surveyed or Refused."""
+
+    device: str
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One device, as those who build for it need to know it."""
+
+    name: str
+    """As --device has it."""
+    info: DeviceInfo
+    architecture: str | None
+
+
+@dataclass(frozen=True)
+class Surveyed(Tagged):
+    seats: tuple[Seat, ...]
+
+
+@dataclass(frozen=True)
+class Rehearsal(Tagged):
+    """Reply: Rehearsed."""
+
+    job: Job
+    seat: Seat
+    only_reference: bool
+
+
+@dataclass(frozen=True)
+class Rehearsed(Tagged):
+    lacks: str = ""
+    failed_builds: dict[str, str] = field(default_factory=dict)
 
 
 Report = Progress | Judged | Refused

@@ -9,6 +9,7 @@ from judge.protocol.builds import BuildFailed, BuildSpec, Built
 from judge.protocol.profiles import Kernel
 from judge.protocol.values import Area, Container, Key, Value
 from judge.results.result import Verdict
+from judge.workspace.problem import Cast
 from judge.workspace.settings import Mode
 from judge.workspace.sources import Sources
 
@@ -112,6 +113,15 @@ class Load(Tagged):
     problem: Sources
     entry: Sources | None
     seed: int
+    precision: Cast | None = None
+
+
+@dataclass(frozen=True)
+class Rehearse(Tagged):
+    """Like Load, but the model has no weights and is thrown away. Reply: WasRehearsed."""
+
+    problem: Sources
+    entry: Sources | None
 
 
 @dataclass(frozen=True)
@@ -200,6 +210,12 @@ class Opened(Tagged):
 class Loaded(Tagged):
     weights: Container
     """The reference's state before its first call."""
+
+
+@dataclass(frozen=True)
+class WasRehearsed(Tagged):
+    lacks: str
+    """The error, if a package or a file was missing."""
 
 
 @dataclass(frozen=True)
@@ -304,9 +320,9 @@ class Failed(Tagged):
 
 Request = (
     Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunTwin | Built
-    | BuildFailed | LendSaved | CountOperations | Probe
+    | BuildFailed | LendSaved | CountOperations | Probe | Rehearse
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Returned | Called | Finished | NeedMemory | NeedBuild
-    | Failed | Lend | Counted | Probed
+    | Failed | Lend | Counted | Probed | WasRehearsed
 )  # fmt: skip

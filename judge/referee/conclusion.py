@@ -13,7 +13,7 @@ from judge.common.text import printable, shortened
 from judge.emulator.choice import gpu_package, holds_cuda
 from judge.emulator.device import EmulatedGpu
 from judge.emulator.limits import NeedsGpuError
-from judge.protocol.jobs import Job
+from judge.protocol.jobs import Job, Judged
 from judge.protocol.messages import Timing
 from judge.referee.efficiency import with_efficiency
 from judge.referee.endings import RejectionError
@@ -29,7 +29,7 @@ from judge.results.result import Result, ToolchainInfo, Verdict
 _MESSAGE_LENGTH, _LOG_LENGTH = 6000, 8000
 
 
-def judge_job(venue: Venue) -> Result:
+def judge_job(venue: Venue) -> Judged:
     job = venue.job
     seed = saved_seed(job.replay, job.problem.id) if job.replay else job.blank.seed
     package = gpu_package(job.entry) if venue.device.info.kind == "cpu" else None
@@ -38,16 +38,19 @@ def judge_job(venue: Venue) -> Result:
     result = replace(job.blank, device=venue.device.info, seed=seed)
     if package:
         toolchain = replace(result.toolchain, torch=str(torch.__version__))
-        return replace(result, message=printable(str(NeedsGpuError(package))), toolchain=toolchain)
+        return Judged(replace(result, message=printable(str(NeedsGpuError(package))), toolchain=toolchain))
     with ExitStack() as stack:
         try:
             scout = stack.enter_context(closing(Scout(venue))) if Scout.is_useful(venue) else None
             match = Match(venue, *_lines(venue), seed, end_scout=stack.close)
         except JudgeError as error:
-            return replace(result, message=printable(str(error)))
+            return Judged(replace(result, message=printable(str(error))))
         if scout:
             scout.recall()
-        return _concluded(result, match, job)
+        result = _concluded(result, match, job)
+        ran_own_kernel = match.entry.driver.ran_own_kernel if result.accepted else None
+        disagree = match.oracle.rules_disagree(result.accepted)
+        return Judged(result, ran_own_kernel=ran_own_kernel, rules_disagree=disagree)
 
 
 def _concluded(result: Result, match: Match, job: Job) -> Result:
@@ -93,7 +96,7 @@ def _played(result: Result, match: Match, job: Job) -> Result:
         verdict=Verdict.ACCEPTED,
         message=f"right on all {match.calls.count:,} calls" if match.calls.count > 1 else "right on its one call",
         notes=tuple(_caveats(match)),
-        worst_error=match.oracle.checker.worst,
+        worst_error=None if job.problem.allclose else match.oracle.checker.worst,
     )
     if result.device.kind == "emulated":
         return result
@@ -143,10 +146,10 @@ def _reasons_not_to_rank(match: Match, job: Job) -> Iterator[str]:
 
 
 def _caveats(match: Match) -> list[str]:
-    notes, checker = [], match.oracle.checker
-    if checker.needed_float64:
+    notes, checker, by_our_rule = [], match.oracle.checker, not match.venue.job.problem.allclose
+    if checker.needed_float64 and by_our_rule:
         notes.append("The reference is itself inexact, so some calls were checked against its float64 run.")
-    if checker.most_forgiven:
+    if checker.most_forgiven and by_our_rule:
         notes.append(f"Up to {checker.most_forgiven:,} values of an output differed, which this problem allows.")
     for name, driver in (("entry", match.entry.driver), ("reference", match.reference.driver)):
         if driver.timing is Timing.UNGATED:
@@ -162,6 +165,10 @@ def _caveats(match: Match) -> list[str]:
 
 def _how_it_was_judged(match: Match, result: Result) -> list[str]:
     notes = _about_emulation(match, result.verdict) if result.device.kind == "emulated" else []
+    if precision := match.venue.job.problem.precision:
+        notes.append(f"Floating-point weights and inputs were cast to {precision}.")
+    if match.venue.job.problem.allclose:
+        notes.append("KernelBench's allclose decided, and not the judge's own rule.")
     if match.dropout_off:
         notes.append("The reference draws random numbers, so both models were judged with dropout off.")
     if result.verdict is Verdict.WRONG_ANSWER and not match.weights_copied:

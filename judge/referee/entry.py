@@ -37,7 +37,9 @@ class Entry:
 
     def load(self, seed: int) -> None:
         with _during("while loading"):
-            self.remote.request(Load(self._job.problem.sources, self._job.entry, seed), Loaded)
+            self.remote.request(
+                Load(self._job.problem.sources, self._job.entry, seed, self._job.problem.precision), Loaded
+            )
 
     def prepare(self, mode: Mode, dropout_off: bool, weights: Container) -> bool:
         """Whether the reference's weights were copied."""

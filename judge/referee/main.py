@@ -29,7 +29,7 @@ _PROGRAM_VARIABLES = ("CC", "NVCC_CCBIN", "TRITON_PTXAS_PATH")
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
-    serve(connection, spawner, scratch, lambda venue: Judged(judge_job(venue)))
+    serve(connection, spawner, scratch, judge_job)
 
 
 def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Callable[[Venue], Judged]) -> None:
@@ -46,10 +46,10 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
     while True:
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
-            confining = _confining(spawner, job, scratch.parent)
+            confining = confining_spawner(spawner, job, scratch.parent)
             pool = pool or RunnerPool(device, confining)
             pool.use(confining)
-            channel.send(work(Venue(device, confining, pool, job, progress)))
+            channel.send(work(Venue(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds))))
             device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))
@@ -60,7 +60,7 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
         job = _next_job(channel, job, pool)
 
 
-def _confining(spawner: Spawner, job: Job, temporary: Path) -> Spawner:
+def confining_spawner(spawner: Spawner, job: Job, temporary: Path) -> Spawner:
     if job.private is None:
         return spawner
     with suppress(OSError):

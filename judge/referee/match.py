@@ -38,7 +38,9 @@ class Match:
         self.reference = Reference(venue, reference_line, self._model_seed, limits.reference_step_limit_s(job))
         self.entry = Entry(venue, entry_line, self.reference.remote.arena, limits.memory_limit(job))
         self._room = Room(venue, self.reference, self.entry)
-        self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, self._room.make_for_twin)
+        self.oracle = Oracle(
+            self.reference, job.problem, venue.device.chunk, self._room.make_for_twin, job.compare_rules
+        )
         self.calls = Calls(self.reference, self.entry, self.oracle, self._room, seed)
         self.cross_check = CrossCheck(venue, self.reference, self.entry, self.calls, self._room)
         self.dropout_off = False

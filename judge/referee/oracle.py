@@ -1,11 +1,12 @@
 """Judges outputs against the reference, and asks the reference's twins when they differ."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from judge.common.errors import ProblemError
 from judge.protocol.arena import Arena
 from judge.protocol.values import Value
+from judge.referee.allclose import allclose_mismatch
 from judge.referee.checker import Checker, Outputs, read_outputs
 from judge.referee.reference import Case, Reference, Twin
 from judge.referee.structure import structure_mismatch
@@ -13,22 +14,44 @@ from judge.workspace.problem import Problem
 
 
 class Oracle:
-    def __init__(self, reference: Reference, problem: Problem, chunk: int, make_room: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        reference: Reference,
+        problem: Problem,
+        chunk: int,
+        make_room: Callable[[], None],
+        compare_rules: bool = False,
+    ) -> None:
         self._reference = reference
         self._problem = problem
         self._make_room = make_room
         self._exact = reference.new_twin(precision="float64")
         self.checker = Checker(problem.settings.tolerance, chunk)
+        self._other_rule_passes = compare_rules
+        self._rule_failed = False
+        self._compares_rules = compare_rules
 
     def mismatch(self, case: Case, output: Value, arena: Arena) -> str | None:
         """What is wrong with an entry's output, whose tensors lie in `arena` where the answer's do."""
         if different := structure_mismatch(output, case.answer):
             return different
         got = read_outputs(case.answer, arena, constants=output)
-        wrong = self.checker.mismatch(got, self._reference.outputs(case), self.truth(self._exact, case))
+        answer = self._reference.outputs(case)
+        ours = partial(self.checker.mismatch, got, answer, self.truth(self._exact, case))
+        theirs = partial(allclose_mismatch, got, answer, self._problem, self.checker.chunk)
+        rule, other_rule = (theirs, ours) if self._problem.allclose else (ours, theirs)
+        wrong = rule()
+        self._other_rule_passes = self._other_rule_passes and not other_rule()
         if wrong:
+            self._rule_failed = True
             self.require_repeatable(case)
         return wrong
+
+    def rules_disagree(self, accepted: bool) -> bool:
+        """On the calls that were made. A rejection ends them."""
+        if accepted:
+            return self._compares_rules and not self._other_rule_passes
+        return self._rule_failed and self._other_rule_passes
 
     def require_repeatable(self, case: Case) -> None:
         """Nobody is failed for disagreeing with a reference that disagrees with itself."""

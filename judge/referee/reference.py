@@ -94,7 +94,8 @@ class Reference:
             if replay := self._venue.job.replay:
                 with open(replay, "rb") as saved:
                     self.remote.request(LendSaved(), Done, [saved.fileno()])
-            self.weights = self.remote.request(Load(self._problem.sources, None, self._seed), Loaded).weights
+            load = Load(self._problem.sources, None, self._seed, self._problem.precision)
+            self.weights = self.remote.request(load, Loaded).weights
             self.remote.request(Prepare(self._problem.mode, dropout_off), Prepared)
         self.load_s = self.remote.used_s
 

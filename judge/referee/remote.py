@@ -11,7 +11,6 @@ from typing import TypeVar
 
 from judge.builder.emulated_service import EmulatedBuildService
 from judge.builder.service import BuildService
-from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError, MisfitError
 from judge.common.text import size_text
 from judge.devices.loans import MAX_CHUNKS
@@ -56,7 +55,7 @@ class Remote:
         self._abandoned = threading.Event()
         self._process, self._channel, self.gate, self.arena = line.process, line.channel, line.gate, line.arena
         self.line = line
-        workshop = Workshop(venue.spawner, venue.cache, venue.progress, self._while_building, venue.new_builds)
+        workshop = venue.workshop(self._while_building)
         service = EmulatedBuildService if venue.is_emulated else BuildService
         self.builds = service(workshop, venue.device.architecture, venue.job.stock_build)
         self.lock = venue.new_lock()

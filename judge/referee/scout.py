@@ -8,7 +8,6 @@ import threading
 from contextlib import closing, suppress
 
 from judge.builder.service import BuildService
-from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError
 from judge.devices.gate import Gate
 from judge.protocol.channel import Channel, ChannelClosedError, ProtocolError
@@ -54,7 +53,7 @@ class Scout:
             channel.send(Load(job.problem.sources, job.entry, 0))
             if isinstance(request := channel.receive(), NeedBuild):
                 self._building.set()
-                workshop = Workshop(venue.spawner, venue.cache, venue.progress, self._check_wanted, venue.new_builds)
+                workshop = venue.workshop(self._check_wanted)
                 BuildService(workshop, venue.device.architecture, stock_only=False).prepare(request.spec, scratch)
         self._process.abandon()
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from judge.builder.workshop import Workshop
 from judge.common.errors import MisfitError
 from judge.common.text import size_text
 from judge.devices.base import Device
@@ -23,6 +24,7 @@ class Venue:
     job: Job
     progress: Callable[[str], None]
     new_builds: set[str] = field(default_factory=set)
+    failed_builds: dict[str, str] = field(default_factory=dict)
 
     @property
     def cache(self) -> Path:
@@ -31,6 +33,9 @@ class Venue:
     @property
     def is_emulated(self) -> bool:
         return self.device.info.kind == "emulated"
+
+    def workshop(self, while_waiting: Callable[[], None]) -> Workshop:
+        return Workshop(self.spawner, self.cache, self.progress, while_waiting, self.new_builds, self.failed_builds)
 
     def new_lock(self) -> DeviceLock:
         return DeviceLock(self.device.identity, lambda: self.progress("Waiting for other work on this device"))

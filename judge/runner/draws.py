@@ -9,13 +9,17 @@ from torch.utils._pytree import tree_map_only
 
 from judge.protocol.messages import Draw
 from judge.runner.failures import SourceError
-from judge.runner.loading import Program, seed_everything
+from judge.runner.loading import Program, moved, seed_everything
+from judge.workspace.problem import Cast
 
 _EXHAUSTED = object()
 
 
 class Drawer:
-    def __init__(self, reference: Program, device: torch.device, saved: BinaryIO | None = None) -> None:
+    def __init__(
+        self, reference: Program, device: torch.device, saved: BinaryIO | None = None, precision: Cast | None = None
+    ) -> None:
+        self._precision: Cast | None = precision
         self._saved = saved
         self._reference = reference
         self._device = device
@@ -40,7 +44,7 @@ class Drawer:
                 "get_test_inputs() must yield lists" if draw.source == "edge" else "get_inputs() must return a list"
             )
             raise SourceError(f"{origin} of arguments, not {type(arguments).__name__}")
-        return list(tree_map_only(torch.Tensor, lambda tensor: tensor.detach().to(self._device), arguments))
+        return list(moved(tree_map_only(torch.Tensor, torch.Tensor.detach, arguments), self._device, self._precision))
 
     def _edge(self, seed: int) -> object:
         self._edge_seeds.append(seed)

@@ -16,7 +16,19 @@ from torch.utils._pytree import tree_map_only
 
 from judge.common.text import suggestion
 from judge.runner.failures import SourceError
+from judge.workspace.problem import Cast
 from judge.workspace.sources import REFERENCE_MODULE_ENDINGS, Sources
+
+_DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+
+
+def moved(values: Any, device: torch.device, precision: Cast | None) -> Any:
+    """Only floating-point tensors are cast: an index would not survive it."""
+
+    def move(tensor: torch.Tensor) -> torch.Tensor:
+        return tensor.to(device, _DTYPES[precision]) if precision and tensor.is_floating_point() else tensor.to(device)
+
+    return tree_map_only(torch.Tensor, move, values)
 
 
 def seed_everything(seed: int) -> None:
@@ -71,19 +83,22 @@ class Program:
             raise SourceError(f"{self._sources.path} defines no {name}.{hint}")
         return found
 
-    def build_model(self, device: torch.device) -> nn.Module:
+    def build_model(self, device: torch.device, precision: Cast | None = None) -> nn.Module:
         name = "Model" if self._reference is self else "ModelNew"
         constructor = self.function(name)
         seed_everything(self._seed)
         arguments = self._reference.function("get_init_inputs")()
         if arguments is not None and not isinstance(arguments, list | tuple):
             raise SourceError(f"get_init_inputs() must return a list, not {type(arguments).__name__}")
-        arguments = tree_map_only(torch.Tensor, lambda tensor: tensor.to(device), arguments or [])
+        arguments = moved(arguments or [], device, precision)
         seed_everything(self._seed + 1)
         model = constructor(*arguments)
         if not isinstance(model, nn.Module):
             raise SourceError(f"{self._sources.path}: {name} must be a torch.nn.Module")
-        return model.to(device)
+        model = model.to(device)
+        if precision:
+            model._apply(lambda tensor: moved(tensor, device, precision))
+        return model
 
 
 def _defined_in(item: object, module: ModuleType) -> bool:

@@ -24,6 +24,7 @@ from judge.protocol.messages import (
     Loaded,
     Prepare,
     Prepared,
+    Rehearse,
     Request,
     RunCalls,
     RunTwin,
@@ -40,6 +41,7 @@ from judge.runner.failures import describe_failure
 from judge.runner.link import Link
 from judge.runner.loading import Program
 from judge.runner.packing import Packer, describe
+from judge.runner.rehearsing import rehearse
 from judge.runner.twin import Twin
 from judge.runner.weights import adopt_weights, align_twin, export_weights, glimpse
 from judge.sandbox.process import Spawner
@@ -90,6 +92,8 @@ class Runner:
                 link.channel.send(self._twin(request).run(request, link))
             case Load():
                 self._finish(self._load(request))
+            case Rehearse():
+                self._finish(rehearse(request, self._scratch, {self._scratch / "problem": request.problem.folder}))
             case Prepare():
                 self._finish(self._prepare(request))
             case DrawInputs():
@@ -119,20 +123,25 @@ class Runner:
     def _load(self, request: Load) -> Loaded:
         self._loaded = request
         self._twins.clear()
-        device = self._link.device.torch_device
         program = self._import_reference()
         if request.entry is None:
-            self._model, self._drawer = program.build_model(device), Drawer(program, device, self._saved)
+            self._model, self._drawer = self._build(program), self._drawer_of(program)
             self._first_weights = glimpse(self._model)
             return Loaded(export_weights(self._model, self._link))
         self._link.kernel_watch.begin()  # It may capture a graph as it loads.
         self._folders[self._scratch / "entry"] = request.entry.folder
-        self._model = Program(request.entry, self._scratch / "entry", request.seed, program).build_model(device)
+        self._model = self._build(Program(request.entry, self._scratch / "entry", request.seed, program))
         return Loaded(Container("dict", ()))
 
     def _import_reference(self) -> Program:
         self._folders[self._scratch / "problem"] = self._loaded.problem.folder
         return Program(self._loaded.problem, self._scratch / "problem", self._loaded.seed)
+
+    def _build(self, program: Program) -> nn.Module:
+        return program.build_model(self._link.device.torch_device, self._loaded.precision)
+
+    def _drawer_of(self, program: Program) -> Drawer:
+        return Drawer(program, self._link.device.torch_device, self._saved, self._loaded.precision)
 
     def _prepare(self, request: Prepare) -> Prepared:
         copied = request.weights is not None and adopt_weights(self._model, request.weights, self._link.arena)
@@ -165,10 +174,9 @@ class Runner:
 
     def _twin(self, request: RunTwin) -> Twin:
         if request.twin not in self._twins:
-            device = self._link.device.torch_device
             program = self._import_reference()
-            model = program.build_model(device)
+            model = self._build(program)
             align_twin(model, self._model, self._first_weights)
             self._set_mode(model, request.mode)
-            self._twins[request.twin] = Twin(model, Drawer(program, device, self._saved), request.precision)
+            self._twins[request.twin] = Twin(model, self._drawer_of(program), request.precision)
         return self._twins[request.twin]

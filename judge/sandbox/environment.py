@@ -12,11 +12,12 @@ _PASSED = (
     *("CC", "CXX", "CUDA_HOME", "CUDA_PATH", "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "MAX_JOBS"),
     *("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING"),
     *("OMP_NUM_THREADS", "OMP_WAIT_POLICY", "MKL_NUM_THREADS"),
-    *("TRITON_PTXAS_PATH", "TRITON_LIBCUDA_PATH"),
+    *("TRITON_PTXAS_PATH", "TRITON_LIBCUDA_PATH", "HF_HUB_CACHE", "TORCH_HOME"),
 )
 
 
 def passed_variables() -> dict[str, str]:
     passed = {name: os.environ[name] for name in _PASSED if name in os.environ}
     readable = [os.path.abspath(path) for path in passed.get(READABLE_VARIABLE, "").split(os.pathsep) if path]
+    passed["HF_HUB_OFFLINE"] = "1"  # There is no network, and the client would go on trying.
     return passed | {"PYTHONUSERBASE": site.getuserbase(), READABLE_VARIABLE: os.pathsep.join(readable)}

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from judge.devices.host import memory_file
@@ -13,6 +14,7 @@ from judge.sandbox.environment import passed_variables
 from judge.sandbox.process import Spawner
 
 _STOP_WITHIN_S = 40
+_LOWEST_PRIORITY = 19
 
 
 class ForkServer:
@@ -32,6 +34,11 @@ class ForkServer:
                 start_new_session=True,
             )
         self.spawner = Spawner(control)
+
+    def give_way(self) -> None:
+        """Its processes get the cores only when the others do not need them."""
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
 
     def last_words(self) -> str:
         """What the server printed, which is nothing unless it failed."""

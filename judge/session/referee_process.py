@@ -12,13 +12,13 @@ from judge.protocol.channel import Channel, ChannelClosedError
 from judge.protocol.jobs import DEVICE_VARIABLE, Job, Judged, Progress, Refused, Report
 from judge.sandbox.launch import ForkServer
 
-_HELPERS = ("judge.runner.main", "judge.builder.main")
+HELPERS = ("judge.runner.main", "judge.builder.main")
 
 
 class RefereeProcess:
     def __init__(self, device: str, sandbox: bool, role: str) -> None:
         self._owner = os.getpid()
-        self._server = ForkServer((role, *_HELPERS), cache_folder(), sandbox)
+        self._server = ForkServer((role, *HELPERS), cache_folder(), sandbox)
         self._process = self._server.spawner.spawn(role, {DEVICE_VARIABLE: device}, may_spawn=True)
         self._channel: Channel[Report] = Channel(self._process.connection, Report)
 

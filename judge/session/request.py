@@ -10,6 +10,7 @@ import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import get_args
 
 from judge import __version__
 from judge.builder.cache import cache_folder
@@ -21,6 +22,7 @@ from judge.sandbox import confinement
 from judge.workspace.contest import Contest
 from judge.workspace.contest_settings import timestamp
 from judge.workspace.problem import Problem
+from judge.workspace.settings import Mode
 from judge.workspace.sources import Sources
 
 # Every JSON reader holds integers of this size exactly.
@@ -32,6 +34,12 @@ def checked_device(device: str) -> str:
     if not re.fullmatch(r"auto|cpu|cuda(:[0-9]{1,4})?", name):
         raise UsageError(f"The device must be auto, cuda, cuda:N or cpu, not {device!r}.")
     return name
+
+
+def checked_mode(mode: Mode | None) -> Mode | None:
+    if mode not in (None, *get_args(Mode)):
+        raise UsageError(f"The mode must be train or eval, not {mode!r}.")
+    return mode
 
 
 def check_options(seed: int | None, time_limit: float | None, record: bool, publish: bool, replaying: bool) -> None:
@@ -58,8 +66,9 @@ def require_sandbox(command: str, sandbox: bool = True) -> None:
         raise UsageError(f"{command} needs the sandbox, and {cause}. Add --allow-unconfined if you trust the entry.")
 
 
-def plain_job(problem: Problem, entry: Sources, blank: Result, sandbox: bool) -> Job:
-    return Job(problem, entry, blank, str(cache_folder()), _private_folders(Contest.find(), entry) if sandbox else None)
+def plain_job(problem: Problem, entry: Sources, blank: Result, sandbox: bool, private: tuple[str, ...] = ()) -> Job:
+    hidden = (*_private_folders(Contest.find(), entry), *private) if sandbox else None
+    return Job(problem, entry, blank, str(cache_folder()), hidden)
 
 
 def _private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:

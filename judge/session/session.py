@@ -1,28 +1,35 @@
 """`Session` and `evaluate`."""
 
 import os
-import threading
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from judge.results.result import Result
 from judge.results.store import Store
 from judge.session.examiner import Examiner, Options, quiet
 from judge.session.recorder import Recorder
-from judge.session.request import check_options, failure_path, require_sandbox
+from judge.session.request import check_options, checked_mode, failure_path, require_sandbox
+from judge.session.turns import Turns
 from judge.workspace.contest import Contest
-from judge.workspace.sources import read_entry
+from judge.workspace.problem import text_problem
+from judge.workspace.settings import Mode
+from judge.workspace.sources import read_entry, text_sources
 
 PathLike = str | os.PathLike[str]
 
 
 class Session:
-    """Judges entries one after another on one device, and keeps its processes warm in between."""
+    """Judges entries one after another on one device, and keeps its processes warm in between.
+
+    Several threads may call it. The entries of those that wait for the device are built meanwhile.
+    """
 
     def __init__(self, device: str = "auto", *, sandbox: bool = True) -> None:
         self._examiner = Examiner(device, sandbox, keep_warm=not isinstance(self, SingleRun))
         self._sandbox = sandbox
-        self._turn = threading.Lock()
+        self._turns = Turns(device, sandbox)
         self._store: Store | None = None
 
     def evaluate(
@@ -30,6 +37,7 @@ class Session:
         problem: PathLike,
         submission: PathLike,
         *,
+        mode: Mode | None = None,
         author: str | None = None,
         seed: int | None = None,
         time_limit: float | None = None,
@@ -44,13 +52,17 @@ class Session:
     ) -> Result:
         """The arguments mean what the options of `judge run` do. `progress` hears of each stage.
 
+        A string with a line break is source text, and not a path. `mode` replaces the problem's own.
+
         Every verdict is returned. Wrong usage raises UsageError, and an invalid problem ProblemError.
         """
         check_options(seed, time_limit, record, publish, replay is not None)
         if publish and not allow_unconfined:
             require_sandbox("--publish", self._sandbox)
         contest = Contest.find()
-        found, entry = contest.problem(problem), read_entry(submission)
+        found = text_problem(str(problem)) if _is_text(problem) else contest.problem(problem)
+        found = replace(found, mode=checked_mode(mode) or found.mode)
+        entry = text_sources(str(submission), "entry.py") if _is_text(submission) else read_entry(submission)
         options = Options(
             author=author,
             seed=seed,
@@ -61,7 +73,7 @@ class Session:
             stock_build=stock_build,
             time_compiled=time_compiled,
         )
-        with self._turn:
+        with self._turns.take(options, partial(self._examiner.rehearsed, found, entry, options)) as options:
             if self._store is None or self._store.folder != contest.leaderboard:
                 self._store = Store(contest.leaderboard)
             recorder = Recorder(contest, self._store, found, entry, publish) if record else None
@@ -71,12 +83,17 @@ class Session:
     def close(self) -> None:
         """Ends the warm processes. A later `evaluate` starts new ones."""
         self._examiner.close()
+        self._turns.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _is_text(given: PathLike) -> bool:
+    return isinstance(given, str) and "\n" in given
 
 
 class SingleRun(Session):
@@ -88,6 +105,7 @@ def evaluate(
     submission: PathLike,
     *,
     device: str = "auto",
+    mode: Mode | None = None,
     author: str | None = None,
     seed: int | None = None,
     time_limit: float | None = None,
@@ -106,6 +124,7 @@ def evaluate(
         return session.evaluate(
             problem,
             submission,
+            mode=mode,
             author=author,
             seed=seed,
             time_limit=time_limit,

@@ -3,9 +3,10 @@
 import sys
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
-from judge.common.errors import UsageError
+from judge.common.errors import JudgeError, UsageError
 from judge.protocol.jobs import Job, Judged
 from judge.session.referee_process import RefereeProcess
 
@@ -17,6 +18,7 @@ class WarmReferee:
             raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
         self._start = partial(RefereeProcess, device, sandbox, role)
         self._running: list[RefereeProcess] = []
+        self._is_retired = False
         weakref.finalize(self, _close_all, self._running)
 
     def judge(self, job: Job, progress: Callable[[str], None]) -> Judged:
@@ -32,8 +34,15 @@ class WarmReferee:
     def close(self) -> None:
         _close_all(self._running)
 
+    def retire(self) -> None:
+        """From any thread, and for good. A job under way ends as the judge's failure."""
+        self._is_retired = True
+        self.close()
+
     def _try(self, job: Job, progress: Callable[[str], None]) -> Judged:
         try:
+            if self._is_retired:
+                raise JudgeError("the judge was stopped")
             if not self._running:
                 progress("Starting")
                 self._running.append(self._start())
@@ -49,5 +58,6 @@ class WarmReferee:
 
 
 def _close_all(processes: list[RefereeProcess]) -> None:
-    while processes:
-        processes.pop().close()
+    with suppress(IndexError):
+        while True:
+            processes.pop().close()

@@ -4,12 +4,14 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from judge.common.errors import ProblemError
 from judge.workspace.settings import Mode, Settings, read_settings
-from judge.workspace.sources import Sources, read_sources
+from judge.workspace.sources import Sources, read_sources, text_sources
 
 REFERENCE = "reference.py"
+Cast = Literal["fp32", "fp16", "bf16"]
 KERNELBENCH_LEVEL = re.compile(r"level\d+")
 _KERNELBENCH_FILE = re.compile(r"(\d+)_.+\.py")
 
@@ -20,11 +22,18 @@ class Problem:
     sources: Sources
     settings: Settings
     mode: Mode
+    precision: Cast | None = None
+    """What its floating-point weights and inputs are cast to."""
+    allclose: bool = False
+    """Whether KernelBench's rule decides, and not ours."""
+    allclose_tolerance: float | None = None
+    """None takes KernelBench's own."""
 
     def digest(self) -> str:
         """Changes with whatever defines the right answer, and not with the wording or the limits."""
         tolerance = self.settings.tolerance
         parts = f"{self.sources.digest()} {self.mode} {tolerance.relative} {tolerance.share}"
+        parts += f" {self.precision}" * bool(self.precision) + f" allclose {self.allclose_tolerance}" * self.allclose
         return hashlib.sha256(parts.encode()).hexdigest()
 
 
@@ -38,6 +47,11 @@ def read_problem(problem_id: str, file: Path) -> Problem:
             raise ProblemError(f"{path.with_suffix('.yml')} must be named problem.yaml.")
     default_mode: Mode = "train" if _KERNELBENCH_FILE.fullmatch(file.name) or _in_level(file) else "eval"
     return Problem(problem_id, read_sources(file), settings, settings.mode or default_mode)
+
+
+def text_problem(text: str) -> Problem:
+    sources = text_sources(text, REFERENCE)
+    return Problem(f"text/{sources.digest()[:12]}", sources, Settings(), "eval")
 
 
 def loose_id(file: Path) -> str:

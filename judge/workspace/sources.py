@@ -63,6 +63,13 @@ def read_entry(given: str | os.PathLike[str]) -> Sources:
     return read_sources(path)
 
 
+def text_sources(text: str, name: str) -> Sources:
+    raw = text.encode(errors="replace")
+    if len(raw) > MAX_PYTHON_BYTES:
+        raise UsageError(f"The text of {name} is larger than {size_text(MAX_PYTHON_BYTES)}.")
+    return Sources("text", name, {name: decode_text(raw).encode()})
+
+
 def read_sources(path: Path) -> Sources:
     main = Path(os.path.abspath(path))
     root = main.parent

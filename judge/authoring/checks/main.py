@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
+import torch
+
 from judge.authoring.check import invalid
 from judge.authoring.checks.junk_trials import JunkTrials
 from judge.authoring.checks.precision import half_precision, rounding
@@ -30,12 +32,12 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
 
 
 def _examine(venue: Venue) -> Judged:
-    result = judge_job(venue)
+    result = _untried(venue) if venue.job.only_junk else judge_job(venue).result
     if result.verdict is Verdict.JUDGE_ERROR:
         return Judged(result)
     findings = []
     try:
-        for finding in _findings(venue, result):
+        for finding in _junk_alone(venue) if venue.job.only_junk else _findings(venue, result):
             findings.append(finding)
     except ProblemError as error:
         findings.append(invalid(error))
@@ -43,6 +45,20 @@ def _examine(venue: Venue) -> Judged:
         return Judged(replace(venue.job.blank, device=result.device, message=printable(str(error))))
     texts = (replace(each, message=printable(shortened(each.message, _MESSAGE_LENGTH))) for each in findings)
     return Judged(result, tuple(texts))
+
+
+def _untried(venue: Venue) -> Result:
+    with closing(venue.new_lock()) as lock, lock.shared():
+        venue.device.start()
+    blank = venue.job.blank
+    toolchain = replace(blank.toolchain, torch=str(torch.__version__))
+    return replace(blank, verdict=Verdict.ACCEPTED, device=venue.device.info, toolchain=toolchain)
+
+
+def _junk_alone(venue: Venue) -> Iterator[Finding]:
+    with closing(Subject(venue)) as subject:
+        _, keeps_state = _second_copy(subject)
+    yield from JunkTrials(venue, keeps_state).run()
 
 
 def _findings(venue: Venue, result: Result) -> Iterator[Finding]:

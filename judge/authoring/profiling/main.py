@@ -28,7 +28,7 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
 
 
 def _profile(venue: Venue) -> Judged:
-    result = judge_job(venue)
+    result = judge_job(venue).result
     if result.verdict not in _WORTH_A_LOOK:
         return Judged(result)
     venue.progress("Tracing its kernels")

@@ -1,0 +1,1 @@
+"""Many entries on many GPUs."""

@@ -1,0 +1,140 @@
+"""Finds a batch's problems and entries, in a contest's layout or in KernelBench's."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from judge.authoring.foreign import ForeignTree, Skipped
+from judge.authoring.kernelbench import ENTRY_NAME, is_problem_file
+from judge.common.errors import UsageError
+from judge.workspace.contest import Contest, bundled_problem_files
+from judge.workspace.problem import KERNELBENCH_LEVEL, REFERENCE, loose_id
+from judge.workspace.sources import is_an_entry, read_sources
+
+MAX_SAMPLES = 10_000
+ONE_LEVEL = "all"
+"""Holds the problems whose ids name no level."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    path: str
+    """Inside RUNS."""
+    problem: str
+    run: str
+    number: int
+    entry_hash: str
+
+
+@dataclass
+class Found:
+    runs_folder: Path
+    problems: dict[str, Path]
+    """Each one's reference."""
+    samples: list[Sample] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def level_of(problem: str) -> str:
+    first, _, rest = problem.partition("/")
+    return first if KERNELBENCH_LEVEL.fullmatch(first) and rest.isascii() and rest.isdigit() else ONE_LEVEL
+
+
+def find(problems: str, runs: str) -> Found:
+    own, is_a_contest = _problem_files(_folder(problems))
+    folder = _folder(runs)
+    folder = folder / "submissions" if os.path.isdir(folder / "submissions") else folder
+    found = Found(folder, (bundled_problem_files() if is_a_contest else {}) | own)
+    _add_samples(found, ForeignTree([folder], ()))
+    if not found.samples:
+        causes = "".join(f"\n{each.path}: {each.reason}" for each in found.skipped[:5])
+        raise UsageError(
+            f"{runs} holds no entry for a problem of {problems}. Entries lie in <problem id>/, or are named "
+            f"level_<L>_problem_<P>_sample_<S>_kernel.py.{causes}"
+        )
+    entered = {sample.problem for sample in found.samples}
+    found.problems = {each: file for each, file in found.problems.items() if each in own or each in entered}
+    return found
+
+
+def _folder(given: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    if not os.path.isdir(path):
+        raise UsageError(f"{given} is not a folder." if os.path.exists(path) else f"There is no folder {given}.")
+    return path
+
+
+def _problem_files(folder: Path) -> tuple[dict[str, Path], bool]:
+    """Also says whether it is a contest."""
+    contest = folder.parent if folder.name == "problems" else folder
+    if own := Contest(contest).own_problem_files():
+        return own, True
+    files: dict[str, Path] = {}
+    for file in (file for files in ForeignTree([folder], ()).folders.values() for file in files):
+        if is_problem_file(file):
+            level, _, number = loose_id(file).partition("/")
+            if (twin := files.setdefault(f"{level}/{int(number)}", file)) != file:
+                raise UsageError(f"{twin} and {file} are both {loose_id(file)}. Name a folder that holds only one.")
+    if not files and not os.path.isdir(contest / "problems"):
+        layouts = f"problems/<id>/{REFERENCE}, or level<L>/<id>_<Name>.py"
+        raise UsageError(f"{folder} holds no problems. They are {layouts}.")
+    return files, not files
+
+
+def _add_samples(found: Found, tree: ForeignTree) -> None:
+    scripts = sorted(file for files in tree.folders.values() for file in files if file.suffix == ".py")
+    hashes, helpers = _read(scripts, tree)
+    taken: dict[tuple[str, str], set[int]] = defaultdict(set)
+    homeless: Counter[Path] = Counter()
+    # Those that have a number come first, and the others get the next ones.
+    for file in sorted(hashes, key=lambda file: not ENTRY_NAME.fullmatch(file.name)):
+        path = file.relative_to(found.runs_folder)
+        problem, run, number = _place(path, found)
+        if number is None and not is_an_entry(file) and (not problem or file in helpers or file.name[0] == "_"):
+            continue
+        numbers = taken[run, problem]
+        number = max(numbers, default=-1) + 1 if number is None else number
+        if problem not in found.problems:
+            homeless[file.parent] += 1
+        elif number in numbers or number >= MAX_SAMPLES:
+            tree.skip(file, f"its sample number is another file's, or is not below {MAX_SAMPLES:,}.")
+        else:
+            numbers.add(number)
+            found.samples.append(Sample(str(path), problem, run, number, hashes[file]))
+    for folder, count in homeless.items():
+        tree.skip(folder, f"the name or place of {count:,} of its entries stands for none of the problems.")
+    found.skipped = tree.skipped
+
+
+def _read(scripts: Iterable[Path], tree: ForeignTree) -> tuple[dict[Path, str], set[Path]]:
+    """Each one's hash, and the files that they use."""
+    hashes, helpers = {}, set[Path]()
+    for file in scripts:
+        try:
+            sources = read_sources(tree.checked(file))
+        except UsageError as error:
+            tree.skip(file, str(error).replace(str(file), "it"))
+            continue
+        hashes[file] = sources.digest()
+        helpers.update(file.parent / name for name in sources.files if name != sources.main)
+    return hashes, helpers
+
+
+def _place(path: Path, found: Found) -> tuple[str, str, int | None]:
+    """Its problem, its run and its sample's number, as far as the path tells."""
+    folders = [*(str(folder) for folder in path.parents), *_ids_ending(found.runs_folder)]
+    home = next((folder for folder in folders if folder in found.problems), "")
+    if not (numbers := ENTRY_NAME.fullmatch(path.name)):
+        return home, "", None
+    run = path.parent
+    with suppress(ValueError):
+        run = run.relative_to(home)
+    return f"level{int(numbers[1])}/{int(numbers[2])}", "/".join(run.parts), int(numbers[3])
+
+
+def _ids_ending(folder: Path) -> list[str]:
+    """RUNS may be one problem's own folder."""
+    return ["/".join(folder.parts[start:]) for start in range(1, len(folder.parts))]

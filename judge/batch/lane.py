@@ -1,0 +1,107 @@
+"""One device's work: entries are built side by side, and then judged one at a time."""
+
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+
+from judge.authoring.check import ProblemChecker
+from judge.batch.tasks import Answer, Task, Worker
+from judge.common.errors import UsageError
+from judge.common.text import printable
+from judge.protocol.jobs import Seat
+from judge.session.examiner import Examiner
+from judge.session.rehearsals import Rehearsals, build_slots
+
+# A stock build holds its slot for as long as twenty entries take, so more must be at hand than there are slots.
+TASKS_FOR_A_SLOT = 4
+
+
+class Lane:
+    def __init__(self, rehearsals: Rehearsals, seat: Seat, sandbox: bool, slots: int) -> None:
+        self.device = seat.info
+        self.capacity = TASKS_FOR_A_SLOT * slots
+        self._rehearsals = rehearsals
+        self._seat = seat
+        self._examiner = Examiner(seat.name, sandbox)
+        self._checker = ProblemChecker(seat.name, sandbox=sandbox, only_junk=True)
+        self._changed = threading.Condition()
+        self._ready: list[Task] = []
+        self._running: Task | None = None
+        self._last_problem = ""
+
+    def submit(self, task: Task) -> Future[Answer]:
+        future: Future[Answer] = Future()
+        # Not a pool, whose threads would hold up the exit after Ctrl-C.
+        threading.Thread(target=lambda: future.set_result(self.run(task)), daemon=True).start()
+        return future
+
+    def run(self, task: Task) -> Answer:
+        """From any number of threads."""
+        try:
+            if task.kind == "preflight":
+                job = self._examiner.job(task.problem, task.entry, task.options)
+                return Answer(fault=self._rehearsals.rehearse(job, self._seat, only_reference=True).lacks)
+            options = self._examiner.rehearsed(task.problem, task.entry, task.options, self._rehearsals, self._seat)
+            return self._in_turn(replace(task, options=options))
+        except UsageError as error:
+            return Answer(fault=printable(str(error)))
+        except Exception as error:
+            return Answer(trouble=printable(f"the worker failed: {type(error).__name__}: {error}"))
+
+    def close(self) -> None:
+        self._examiner.retire()
+        self._checker.retire()
+
+    def _in_turn(self, task: Task) -> Answer:
+        with self._changed:
+            self._ready.append(task)
+            self._changed.wait_for(lambda: self._running is None and self._next() is task)
+            self._ready = [each for each in self._ready if each is not task]
+            self._running, self._last_problem = task, task.problem.id
+        try:
+            return self._check(task) if task.kind == "check" else self._judge(task)
+        finally:
+            with self._changed:
+                self._running = None
+                self._changed.notify_all()
+
+    def _next(self) -> Task:
+        """The last problem's reference still has its process."""
+        return min(self._ready, key=lambda task: (task.kind == "check", task.problem.id != self._last_problem))
+
+    def _judge(self, task: Task) -> Answer:
+        self._checker.close()  # Neither may keep processes on the GPU while the other works.
+        judged = self._examiner.examine(task.problem, task.entry, task.options)
+        return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
+
+    def _check(self, task: Task) -> Answer:
+        self._examiner.close()
+        checked = self._checker.check(task.problem)
+        failed = [finding for finding in checked.findings if finding.status == "failed"]
+        if checked.status == "judge_error":
+            return Answer(trouble=checked.findings[0].message)
+        if broken := [finding.message for finding in failed if finding.check == "runs"]:
+            return Answer(fault=broken[0])
+        return Answer(junk=tuple(finding.message for finding in failed))
+
+
+class LocalCrew:
+    """A lane for each of this machine's GPUs, or one for its CPU."""
+
+    def __init__(self, device: str, sandbox: bool, slots: int | None = None) -> None:
+        self._rehearsals = Rehearsals(sandbox, slots or build_slots())
+        try:
+            seats = self._rehearsals.survey(device)
+        except BaseException:
+            self._rehearsals.close()
+            raise
+        share = -(-self._rehearsals.slots // len(seats))
+        self.lanes = [Lane(self._rehearsals, seat, sandbox, share) for seat in seats]
+
+    def workers(self) -> list[Worker]:
+        return list(self.lanes)
+
+    def close(self) -> None:
+        for lane in self.lanes:
+            lane.close()
+        self._rehearsals.close()

@@ -1,0 +1,52 @@
+"""A batch's results, grouped as they are scored: by the model of device, the run and the level."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from judge.batch.finding import Sample, level_of
+from judge.batch.folder import Remarks
+from judge.batch.ledger import Ledger
+from judge.results.result import Result
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    sample: Sample
+    result: Result | None
+    """None if this model of device has not judged it as it is now."""
+    remarks: Remarks
+
+
+@dataclass(frozen=True)
+class Level:
+    model: str
+    run: str
+    name: str
+    problems: dict[str, Path]
+    """All of its problems, also those without an entry."""
+    lines: list[Line]
+
+    @property
+    def samples(self) -> int:
+        """How many each problem should have."""
+        return 1 + max(line.sample.number for line in self.lines)
+
+
+def levels(ledger: Ledger) -> Iterator[Level]:
+    grouped: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    for sample in ledger.found.samples:
+        grouped[sample.run, level_of(sample.problem)].append(sample)
+    for model in ledger.folder.models:
+        for (run, name), samples in sorted(grouped.items()):
+            problems = {each: file for each, file in ledger.found.problems.items() if level_of(each) == name}
+            lines = [_line(ledger, model, sample) for sample in sorted(samples, key=lambda s: (s.problem, s.number))]
+            if any(line.result for line in lines):
+                yield Level(model, run, name, problems, lines)
+
+
+def _line(ledger: Ledger, model: str, sample: Sample) -> Line:
+    if kept := ledger.current(model, sample):
+        return Line(sample, replace(kept[0], log="", notes=(), builds=()), kept[1])
+    return Line(sample, None, Remarks())

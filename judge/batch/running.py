@@ -1,0 +1,146 @@
+"""Takes a batch through its stages: what the problems lack, the entries, and the problems' checks."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from judge.batch.dispatch import Dispatcher, Work
+from judge.batch.finding import Sample
+from judge.batch.folder import Check, Remarks
+from judge.batch.ledger import Ledger
+from judge.batch.tasks import Answer, Crew, Task
+from judge.common.errors import UsageError
+from judge.common.text import printable
+from judge.results.result import Result, Verdict
+from judge.session.examiner import Options
+from judge.session.request import blank_result, default_author
+from judge.workspace.sources import Sources, read_sources
+
+UNJUDGED = "unjudged"
+_NO_ENTRY = Sources("", "entry.py", {"entry.py": b""})
+# One failure may be chance, such as a GPU that was full.
+_FAULTS_TO_GIVE_UP = 2
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: str
+    done: int
+    total: int
+    verdicts: Counter[str]
+    """With those from before a kill."""
+
+
+def outcome_of(result: Result) -> str:
+    return UNJUDGED if result.verdict is Verdict.JUDGE_ERROR else result.verdict.value
+
+
+class Batch:
+    def __init__(
+        self, ledger: Ledger, crew: Crew, sandbox: bool, tell: Callable[[str], None], show: Callable[[Step], None]
+    ) -> None:
+        self._ledger = ledger
+        self._crew = crew
+        self._sandbox = sandbox
+        self._tell = tell
+        self._show = show
+        self._models = {worker.device.name: worker.device for worker in crew.workers()}
+        self._verdicts: Counter[str] = Counter()
+        self._given_up = {(model, each): why for model in self._models for each, why in ledger.unreadable.items()}
+        self._faults: Counter[tuple[str, str]] = Counter()
+        self._working: set[tuple[str, str]] = set()
+        """The problems on which some entry has been accepted."""
+        private = (ledger.found.runs_folder, ledger.folder.path.absolute())
+        self._options = Options(
+            author=default_author(),
+            time_limit=ledger.time_limit_s,
+            compare_rules=True,
+            private=tuple(map(str, private)),
+        )
+
+    def run(self, check: bool) -> None:
+        self._ledger.folder.add_models(set(self._models))
+        entries = list(self._unjudged())
+        self._preflight(entries)
+        for work, answer in self._through("Judging", entries, self._entry_task):
+            self._keep(work, answer)
+        if check:
+            self._check_problems()
+
+    def _unjudged(self) -> Iterator[Work]:
+        for model in self._models:
+            for sample, verdict in self._ledger.verdicts(model):
+                if verdict is None:
+                    yield Work(model, sample.problem, sample)
+                else:
+                    self._verdicts[verdict.value] += 1
+                if verdict is Verdict.ACCEPTED:
+                    self._working.add((model, sample.problem))
+
+    def _preflight(self, entries: list[Work]) -> None:
+        counts = Counter((work.model, work.problem) for work in entries)
+        asked = [Work(*key) for key in counts if key not in self._given_up and key not in self._working]
+        for work, answer in self._through("Loading the problems", asked, lambda work: self._task("preflight", work)):
+            if answer.fault:
+                self._given_up[work.model, work.problem] = f"This machine lacks what it needs: {answer.fault}"
+        for (model, problem), why in self._given_up.items():
+            where = f" on {model}" * (len(self._models) > 1)
+            self._tell(f"{problem} is not judged{where} (entries: {counts[model, problem]:,}). {why.splitlines()[0]}")
+
+    def _entry_task(self, work: Work) -> Task | Answer:
+        assert work.sample
+        if why := self._given_up.get((work.model, work.problem)):
+            return Answer(fault=why)
+        try:
+            entry = read_sources(self._ledger.found.runs_folder / work.sample.path)
+        except UsageError as error:
+            return Answer(trouble=str(error))
+        if entry.digest() != work.sample.entry_hash:
+            return Answer(trouble="it was changed during the batch")
+        options = replace(self._options, author=work.sample.run or self._options.author)
+        return Task("entry", self._ledger.problems[work.problem], entry, options)
+
+    def _keep(self, work: Work, answer: Answer) -> None:
+        assert work.sample
+        key = (work.model, work.problem)
+        result = answer.result or self._no_verdict(work.model, work.sample, answer.fault or answer.trouble)
+        remarks = Remarks(answer.ran_own_kernel, answer.rules_disagree, bool(answer.fault), self._ledger.time_limit_s)
+        self._ledger.folder.keep(work.model, work.sample, result, remarks)
+        self._verdicts[outcome_of(result)] += 1
+        self._faults[key] += bool(answer.fault)
+        if result.accepted:
+            self._working.add(key)
+        if answer.fault and self._faults[key] >= _FAULTS_TO_GIVE_UP and key not in self._working:
+            self._given_up.setdefault(key, answer.fault)
+
+    def _no_verdict(self, model: str, sample: Sample, why: str) -> Result:
+        problem, author = self._ledger.problems[sample.problem], sample.run or self._options.author
+        blank = blank_result(problem, _NO_ENTRY, "cpu", author, None, self._sandbox)
+        name = printable(sample.path.rpartition("/")[2])
+        return replace(
+            blank, device=self._models[model], message=printable(why), entry=name, entry_hash=sample.entry_hash
+        )
+
+    def _check_problems(self) -> None:
+        ledger = self._ledger
+        keys = [(model, problem) for model in self._models for problem in ledger.problems]
+        asked = [Work(*key) for key in keys if key not in self._given_up and ledger.junk(*key) is None]
+        for work, answer in self._through("Checking the problems", asked, lambda work: self._task("check", work)):
+            if answer.junk is None:
+                self._tell(f"{work.problem} could not be checked: {answer.fault or answer.trouble}")
+            else:
+                check = Check(ledger.to_check(work.problem).digest(), answer.junk)
+                ledger.folder.keep_check(work.model, work.problem, check)
+
+    def _task(self, kind: Literal["preflight", "check"], work: Work) -> Task:
+        return Task(kind, self._ledger.to_check(work.problem), _NO_ENTRY, self._options)
+
+    def _through(
+        self, stage: str, work: list[Work], task_for: Callable[[Work], Task | Answer]
+    ) -> Iterable[tuple[Work, Answer]]:
+        if work:
+            self._show(Step(stage, 0, len(work), self._verdicts))
+        for done, answered in enumerate(Dispatcher(self._crew, work, task_for).answers(), 1):
+            yield answered
+            self._show(Step(stage, done, len(work), self._verdicts))

@@ -1,0 +1,111 @@
+"""`judge batch`."""
+
+import math
+import sys
+from contextlib import closing, redirect_stdout
+from typing import TYPE_CHECKING
+
+import click
+
+from judge.cli.output import Status, json_option, print_json, tell
+from judge.common.errors import UsageError
+
+if TYPE_CHECKING:
+    from judge.batch.tasks import Crew
+    from judge.workspace.problem import Cast
+    from judge.workspace.settings import Mode
+
+_ITS_OWN = "default"
+
+
+@click.command()
+@click.argument("problems")
+@click.argument("runs")
+@click.option("--out", metavar="DIR", required=True, help="Where the results go. The same command goes on from them.")
+@click.option("--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto and cuda take every GPU.")
+@click.option("--mode", type=click.Choice(["train", "eval"], case_sensitive=False), help="In place of each problem's.")
+@click.option(
+    "--precision",
+    type=click.Choice(["fp32", "fp16", "bf16"], case_sensitive=False),
+    help="Cast floating-point weights and inputs to it.",
+)
+@click.option(
+    "--allclose",
+    is_flag=False,
+    flag_value=_ITS_OWN,
+    metavar="[TOLERANCE]",
+    help="Let KernelBench's rule decide, by default at 1e-4, or 1e-2 in half precision.",
+)
+@click.option("--time-limit", type=float, metavar="SECONDS", help="For each entry's work, builds aside.")
+@click.option("--no-check", is_flag=True, help="Do not try junk on the problems.")
+@click.option("--ray", "address", metavar="ADDRESS", help="Judge on the Ray cluster there.")
+@click.option(
+    "--no-sandbox", is_flag=True, help="Run the entries, the problems and the compilers with your own rights."
+)
+@json_option
+def batch(
+    problems: str,
+    runs: str,
+    out: str,
+    device: str,
+    mode: "Mode | None",
+    precision: "Cast | None",
+    allclose: str | None,
+    time_limit: float | None,
+    no_check: bool,
+    address: str | None,
+    no_sandbox: bool,
+    as_json: bool,
+) -> Status:
+    """Judge a folder of entries, and score them.
+
+    PROBLEMS is a contest or a KernelBench tree. RUNS holds entries in <problem id>/, or under KernelBench's names.
+    The exit status is 0 whatever the verdicts, and 3 if the judge itself failed on an entry.
+    """
+    from judge.batch.finding import find
+    from judge.batch.folder import Rules, opened
+    from judge.batch.ledger import Ledger
+    from judge.batch.running import Batch
+    from judge.batch.summary import write_up
+    from judge.cli.batch_report import print_summary, showing_steps
+    from judge.common.codec import encode
+    from judge.session.request import check_options, checked_device
+
+    check_options(None, time_limit, record=False, publish=False, replaying=False)
+    device, rules = checked_device(device), Rules(mode, precision, allclose is not None, _tolerance(allclose))
+    found = find(problems, runs)
+    for skipped in found.skipped:
+        tell(f"Skipped {skipped.path}: {skipped.reason}")
+    with opened(out, rules) as folder:
+        ledger = Ledger(found, folder, time_limit)
+        # Ray reports a lost worker on standard output.
+        with (
+            redirect_stdout(sys.stderr),
+            closing(_crew(address, device, not no_sandbox)) as crew,
+            showing_steps() as (say, show),
+        ):
+            Batch(ledger, crew, not no_sandbox, say, show).run(check=not no_check)
+        summary = write_up(ledger)
+    if as_json:
+        print_json(encode(summary))
+    else:
+        print_summary(summary, out)
+    return Status.JUDGE_FAILED if any(score.unjudged_entries for score in summary.scores) else Status.OK
+
+
+def _tolerance(given: str | None) -> float | None:
+    if given is None or given == _ITS_OWN:
+        return None
+    try:
+        if 0 < (tolerance := float(given)) < math.inf:
+            return tolerance
+    except ValueError:
+        pass
+    raise UsageError(f"--allclose takes a tolerance above 0 or nothing, not {given!r}.")
+
+
+def _crew(address: str | None, device: str, sandbox: bool) -> "Crew":
+    from judge.batch.cluster import RayCrew
+    from judge.batch.lane import LocalCrew
+
+    return LocalCrew(device, sandbox) if address is None else RayCrew(address, device, sandbox, tell)

@@ -1,0 +1,119 @@
+"""--precision and --allclose, and building ahead."""
+
+import runpy
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+import torch
+from playing import REFERENCE, entry
+from support import AFFINE, ROOT
+
+import judge
+from judge.referee.allclose import allclose_mismatch
+from judge.session.examiner import Options
+from judge.session.rehearsals import Rehearsals
+from judge.workspace.problem import text_problem
+from judge.workspace.sources import text_sources
+
+LOOKUP = """
+import torch
+
+class Model(torch.nn.Module):
+    def __init__(self, scale):
+        super().__init__()
+        self.table, self.scale = torch.nn.Embedding(5000, 8), scale
+
+    def forward(self, x, places):
+        return self.table(places) * self.scale + x
+
+def get_init_inputs():
+    return [torch.rand(8)]
+
+def get_inputs():
+    return [torch.randn(64, 8), torch.randint(5000, (64,))]
+"""
+NAMES_ITS_DTYPES = """
+class ModelNew(Model):
+    def forward(self, x, places):
+        print(x.dtype, places.dtype, self.table.weight.dtype, self.scale.dtype)
+        return super().forward(x, places)
+"""
+BUILDS_IN_INIT = """
+from torch.utils.cpp_extension import load_inline
+
+class ModelNew(Model):
+    def __init__(self):
+        super().__init__()
+        load_inline("late", SOURCE, no_implicit_headers=True, is_python_module=False)
+"""
+
+
+def examine(session, problem, text, **options):
+    return session._examiner.examine(problem, text_sources(text, "entry.py"), Options(author="a", **options))
+
+
+def test_precision_casts_what_is_floating_point(cpu):
+    problem = replace(text_problem(LOOKUP), precision="bf16")
+    result = examine(cpu, problem, NAMES_ITS_DTYPES).result
+    assert result.accepted, result.message
+    assert result.log.startswith("torch.bfloat16 torch.int64 torch.bfloat16 torch.bfloat16\n")
+    assert result.problem_hash != text_problem(LOOKUP).digest()
+
+
+@pytest.mark.parametrize(
+    ("reference", "forward", "verdict"),
+    [("x * 1e-6", "x * 0", "accepted"), ("x * 1e3", "x * 1e3 + 0.01", "wrong_answer")],
+)
+def test_allclose_can_decide_and_the_other_rule_is_heard(cpu, reference, forward, verdict):
+    problem = replace(text_problem(REFERENCE.replace("SCALE * x + 1", reference)), allclose=True)
+    judged = examine(cpu, problem, entry(f"return {forward}"), compare_rules=True)
+    assert (judged.result.verdict, judged.rules_disagree) == (verdict, True)
+    assert "KernelBench's allclose decided, and not the judge's own rule." in judged.result.notes
+
+
+@pytest.mark.parametrize(("dtype", "usual"), [(torch.float32, 1e-4), (torch.float16, 1e-2), (torch.complex64, 1e-4)])
+@pytest.mark.parametrize("chosen", [None, 0.05])
+def test_allclose_is_torchs(dtype, usual, chosen):
+    problem, tolerance = replace(text_problem(""), allclose_tolerance=chosen), chosen or usual
+    generator, outcomes = torch.Generator().manual_seed(0), set()
+    for size in (0.1, 0.3, 0.5, 0.7, 1, 3, torch.nan):
+        expected, noise = torch.randn(2, 5, 7, generator=generator).to(dtype)
+        got = expected + noise * size * tolerance
+        outcomes.add(close := torch.allclose(expected, got, tolerance, tolerance))
+        assert (allclose_mismatch({(): got}, {(): expected}, problem, chunk=8) is None) == close
+    assert outcomes == {True, False}
+
+
+def test_a_rehearsal_builds_what_is_made_in_init_and_its_failures_are_not_built_again(cpu, tmp_path):
+    late = BUILDS_IN_INIT.replace("SOURCE", repr(f"// {tmp_path}"))
+    problem, examiner = text_problem(REFERENCE), cpu._examiner
+    broken = text_sources(BUILDS_IN_INIT.replace("SOURCE", "'int x = Typo;'"), "entry.py")
+    with closing(Rehearsals(sandbox=True, slots=1)) as rehearsals:
+        (seat,) = rehearsals.survey("cpu")
+        examiner.rehearsed(problem, text_sources(late, "entry.py"), Options(), rehearsals, seat)
+        assert [each.cached for each in examine(cpu, problem, late).result.builds] == [True]
+        options = examiner.rehearsed(problem, broken, Options(), rehearsals, seat)
+    stages = []
+    result = examiner.judge(problem, broken, options, stages.append)
+    assert (result.verdict, "Typo" in result.message) == ("compile_error", True)
+    assert [stage for stage in stages if stage.startswith("Building")] == []
+
+
+def test_a_session_takes_text(cpu):
+    result = cpu.evaluate(REFERENCE, entry("assert self.training\n        return x"), mode="train", record=False)
+    assert (result.verdict, result.mode, result.entry) == ("wrong_answer", "train", "entry.py")
+    for keywords, cause in [({"submission": "#" * 2**21 + "\n"}, "larger than 2 MiB"), ({"mode": "test"}, "train or")]:
+        with pytest.raises(judge.UsageError, match=cause):
+            cpu.evaluate(**{"problem": REFERENCE, "submission": entry()} | keywords)
+
+
+def test_the_example_rewards_entries_from_several_threads(tmp_path, capsys):
+    (tmp_path / "path.txt").write_text(str(AFFINE / "accepted/plain.py"))
+    files = [AFFINE / each for each in ("accepted/plain.py", "accepted/cpp.py", "rejected/drops_tail.py")] + [
+        "path.txt"
+    ]
+    runpy.run_path(ROOT / "examples/reward.py")["main"](REFERENCE, *map(str, files))
+    plain, own, wrong, path = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
+    assert (plain, wrong, path) == (0.1, 0, 0)
+    assert own > 1 or torch.cuda.is_available()
