@@ -104,7 +104,7 @@ def test_doctor_says_what_is_missing_and_how_to_get_it():
 
 @pytest.mark.parametrize(
     ("arguments", "avoided"),
-    [("--help", {"torch", "pandas", "rich", "yaml"}), ("problem list", {"torch", "pandas"}), ("board", {"torch"})],
+    [("--help", {"torch", "numpy", "rich", "yaml"}), ("problem list", {"torch", "numpy"}), ("board", {"torch"})],
 )
 def test_commands_that_judge_nothing_import_little(arguments, avoided):
     command = [sys.executable, "-X", "importtime", "-m", "judge", *arguments.split()]
