@@ -26,11 +26,14 @@ _Place = tuple[str, int]
 
 
 class RemoteLane:
-    """Runs in an actor, which sees only the GPU that Ray gave it."""
+    """Runs in an actor, on the GPU that Ray gave it."""
 
     def start(self, device: str, sandbox: bool, cores: int, lanes: int, version: str) -> tuple[DeviceInfo, int]:
         if version != __version__:
             raise UsageError(f"it has judge {__version__}, and the batch runs {version}")
+        if device == "cuda":
+            # A cluster may be set up to leave this to the actor.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, import_module("ray").get_gpu_ids()))
         # Ray sets it to 1, and the reference and the emulator would use one core.
         os.environ["OMP_NUM_THREADS"] = str(max(1, cores // lanes))
         self._crew = LocalCrew(device, sandbox, max(1, min(cores, build_slots()) // lanes))

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from itertools import chain
 
 from judge.batch.finding import Sample
 from judge.batch.tasks import Answer, Crew, Task, Worker, WorkerLostError
@@ -19,7 +20,7 @@ class Work:
     model: str
     problem: str
     sample: Sample | None = None
-    failures: int = 0
+    failed_on: tuple[Worker, ...] = ()
     losses: int = 0
 
     @property
@@ -30,6 +31,7 @@ class Work:
 
 @dataclass
 class _Load:
+    worker: Worker
     running: set[Work] = field(default_factory=set)
     problem: str = ""
 
@@ -42,36 +44,37 @@ class Dispatcher:
         self._waiting: dict[tuple[str, str], deque[Work]] = {}
         for each in work:
             self._waiting.setdefault((each.model, each.problem), deque()).append(each)
+        self._retries: list[Work] = []
         self._loads: dict[Worker, _Load] = {}
         self._futures: dict[Future[Answer], tuple[Work, _Load]] = {}
 
     def answers(self) -> Iterator[tuple[Work, Answer]]:
         """Exactly one for each piece of work."""
         last_busy = time.monotonic()
-        while self._waiting or self._futures:
-            self._loads = {worker: self._loads.get(worker) or _Load() for worker in self._crew.workers()}
-            for worker, load in self._loads.items():
-                yield from self._fill(worker, load)
+        while self._waiting or self._retries or self._futures:
+            self._loads = {worker: self._loads.get(worker) or _Load(worker) for worker in self._crew.workers()}
+            for load in self._loads.values():
+                yield from self._fill(load)
             if self._futures:
                 for future in wait(self._futures, _LOOK_EVERY_S, FIRST_COMPLETED).done:
                     yield from self._finish(future)
                 last_busy = time.monotonic()
             elif time.monotonic() - last_busy > _PATIENCE_S:
-                for work in (work for queue in self._waiting.values() for work in queue):
+                for work in chain(self._retries, *self._waiting.values()):
                     yield work, Answer(trouble=f"no worker with {work.model} is left")
                 return
-            elif self._waiting:
+            elif self._waiting or self._retries:
                 time.sleep(_LOOK_EVERY_S)
 
-    def _fill(self, worker: Worker, load: _Load) -> Iterator[tuple[Work, Answer]]:
+    def _fill(self, load: _Load) -> Iterator[tuple[Work, Answer]]:
+        worker, model = load.worker, load.worker.device.name
         # In waves, so that builds run side by side also where timing has to wait for them.
         if 2 * len(load.running) > worker.capacity:
             return
-        model = worker.device.name
-        peers = sum(other.device.name == model for other in self._loads)
+        peers = self._peers(model)
         left = sum(len(queue) for key, queue in self._waiting.items() if key[0] == model)
-        left += sum(len(other.running) for peer, other in self._loads.items() if peer.device.name == model)
-        while len(load.running) < min(worker.capacity, -(-left // peers)) and (work := self._take(model, load)):
+        left += len(self._retries) + sum(len(peer.running) for peer in peers)
+        while len(load.running) < min(worker.capacity, -(-left // len(peers))) and (work := self._take(model, load)):
             if isinstance(task := self._task_for(work), Answer):
                 yield work, task
             else:
@@ -79,13 +82,23 @@ class Dispatcher:
                 self._futures[worker.submit(task)] = (work, load)
 
     def _take(self, model: str, load: _Load) -> Work | None:
+        if any(work.is_suspect for work in load.running):
+            return None
+        for work in self._retries:
+            if work.model == model and (load.worker not in work.failed_on or not self._has_untried_worker(work)):
+                if work.is_suspect and load.running:
+                    return None
+                self._retries.remove(work)
+                return work
+        return self._take_new(model, load)
+
+    def _take_new(self, model: str, load: _Load) -> Work | None:
         """A worker keeps to its problem, and shares one only when there is no other."""
         if (model, load.problem) not in self._waiting:
             problems = [problem for its_model, problem in self._waiting if its_model == model]
-            begun = {other.problem for worker, other in self._loads.items() if worker.device.name == model}
+            begun = {peer.problem for peer in self._peers(model)}
             load.problem = min(problems, key=begun.__contains__, default="")
-        queue = self._waiting.get((model, load.problem))
-        if not queue or (load.running and any(work.is_suspect for work in (queue[0], *load.running))):
+        if not (queue := self._waiting.get((model, load.problem))):
             return None
         if len(queue) == 1:
             del self._waiting[model, load.problem]
@@ -100,10 +113,19 @@ class Dispatcher:
             answer, work.losses = Answer(trouble=str(error)), work.losses + 1
             again = work.losses < MOST_TRIES
         else:
+            work.failed_on += (load.worker,)
             failed = bool(answer.trouble) or bool(answer.result and answer.result.verdict is Verdict.JUDGE_ERROR)
-            work.failures += failed
-            again = failed and work.failures < MOST_TRIES
+            # A problem may not fit on one GPU because that is full, or lack a package on one node.
+            again = (failed or (bool(answer.fault) and self._has_untried_worker(work))) and len(
+                work.failed_on
+            ) < MOST_TRIES
         if again:
-            self._waiting.setdefault((work.model, work.problem), deque()).appendleft(work)
+            self._retries.append(work)
         else:
             yield work, answer
+
+    def _peers(self, model: str) -> list[_Load]:
+        return [load for worker, load in self._loads.items() if worker.device.name == model]
+
+    def _has_untried_worker(self, work: Work) -> bool:
+        return any(peer.worker not in work.failed_on for peer in self._peers(work.model))

@@ -15,6 +15,7 @@ from judge.workspace.problem import KERNELBENCH_LEVEL, REFERENCE, loose_id
 from judge.workspace.sources import is_an_entry, read_sources
 
 MAX_SAMPLES = 10_000
+_LONGEST_NAME = 253
 ONE_LEVEL = "all"
 """Holds the problems whose ids name no level."""
 
@@ -90,7 +91,7 @@ def _add_samples(found: Found, tree: ForeignTree) -> None:
     taken: dict[tuple[str, str], set[int]] = defaultdict(set)
     homeless: Counter[Path] = Counter()
     # Those that have a number come first, and the others get the next ones.
-    for file in sorted(hashes, key=lambda file: not ENTRY_NAME.fullmatch(file.name)):
+    for file in sorted(hashes, key=lambda file: (not ENTRY_NAME.fullmatch(file.name), not is_an_entry(file))):
         path = file.relative_to(found.runs_folder)
         problem, run, number = _place(path, found)
         if number is None and not is_an_entry(file) and (not problem or file in helpers or file.name[0] == "_"):
@@ -101,6 +102,8 @@ def _add_samples(found: Found, tree: ForeignTree) -> None:
             homeless[file.parent] += 1
         elif number in numbers or number >= MAX_SAMPLES:
             tree.skip(file, f"its sample number is another file's, or is not below {MAX_SAMPLES:,}.")
+        elif len(os.fsencode(file.name)) > _LONGEST_NAME:
+            tree.skip(file, "its name is too long for a result's file.")
         else:
             numbers.add(number)
             found.samples.append(Sample(str(path), problem, run, number, hashes[file]))

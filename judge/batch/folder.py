@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from judge.common.errors import JudgeError, UsageError
 from judge.common.files import write_atomically
 from judge.results.result import Result, parse_result
 from judge.workspace.problem import Cast
-from judge.workspace.settings import Mode
+from judge.workspace.settings import Limits, Mode
 
 FORMAT = 1
 SUMMARY, TABLE = "summary.json", "results.csv"
@@ -45,7 +45,7 @@ class Remarks:
     ran_own_kernel: bool | None = None
     rules_disagree: bool = False
     problem_at_fault: bool = False
-    time_limit_s: float | None = None
+    limits: Limits = field(default_factory=Limits)
 
 
 @dataclass(frozen=True)

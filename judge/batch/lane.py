@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from judge.authoring.check import ProblemChecker
 from judge.batch.tasks import Answer, Task, Worker
-from judge.common.errors import UsageError
+from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 from judge.protocol.jobs import Seat
 from judge.session.examiner import Examiner
@@ -71,7 +71,13 @@ class Lane:
 
     def _judge(self, task: Task) -> Answer:
         self._checker.close()  # Neither may keep processes on the GPU while the other works.
-        judged = self._examiner.examine(task.problem, task.entry, task.options)
+        try:
+            judged = self._examiner.examine(task.problem, task.entry, task.options)
+        except ProblemError:
+            if not task.problem.allclose:
+                raise
+            # Our rule was only to be heard, and its float64 run may have ended the reference's process.
+            judged = self._examiner.examine(task.problem, task.entry, replace(task.options, compare_rules=False))
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
 
     def _check(self, task: Task) -> Answer:

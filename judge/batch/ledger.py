@@ -8,6 +8,7 @@ from judge.batch.folder import Folder, Remarks
 from judge.common.errors import UsageError
 from judge.results.result import Result, Verdict
 from judge.workspace.problem import Problem, read_problem, text_problem
+from judge.workspace.settings import Limits
 
 
 class Ledger:
@@ -27,8 +28,8 @@ class Ledger:
             return None
         result, remarks = kept
         is_same = (result.entry_hash, result.problem_hash) == (sample.entry_hash, self._hashes[sample.problem])
-        had_another_limit = result.verdict is Verdict.TIME_LIMIT and remarks.time_limit_s != self.time_limit_s
-        return kept if is_same and not had_another_limit else None
+        met_a_limit = result.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)
+        return kept if is_same and (not met_a_limit or remarks.limits == self.limits(sample.problem)) else None
 
     def verdicts(self, model: str) -> Iterator[tuple[Sample, Verdict | None]]:
         """None where there is none yet, or only the judge's own failure."""
@@ -36,14 +37,14 @@ class Ledger:
             kept = self.current(model, sample)
             yield sample, kept[0].verdict if kept and kept[0].verdict is not Verdict.JUDGE_ERROR else None
 
-    def to_check(self, problem_id: str) -> Problem:
-        """Junk is tried under our own rule."""
-        return replace(self.problems[problem_id], allclose=False, allclose_tolerance=None)
+    def limits(self, problem_id: str) -> Limits:
+        own = self.problems[problem_id].settings.limits
+        return replace(own, time_s=self.time_limit_s or own.time_s)
 
     def junk(self, model: str, problem_id: str) -> tuple[str, ...] | None:
         """None if it has not been checked."""
         check = self.folder.kept_check(model, problem_id)
-        return check.junk if check and check.problem_hash == self.to_check(problem_id).digest() else None
+        return check.junk if check and check.problem_hash == self._hashes[problem_id] else None
 
     def _read(self, problem_id: str) -> Problem:
         try:

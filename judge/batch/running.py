@@ -18,6 +18,10 @@ from judge.session.request import blank_result, default_author
 from judge.workspace.sources import Sources, read_sources
 
 UNJUDGED = "unjudged"
+NEEDS_A_SOUND_REFERENCE = (Verdict.ACCEPTED, Verdict.WRONG_ANSWER)
+_WEIGHTS_ADVICE = (
+    "The sandbox finds downloaded weights only in a folder that JUDGE_READABLE and HF_HOME or TORCH_HOME name."
+)
 _NO_ENTRY = Sources("", "entry.py", {"entry.py": b""})
 # One failure may be chance, such as a GPU that was full.
 _FAULTS_TO_GIVE_UP = 2
@@ -50,7 +54,7 @@ class Batch:
         self._given_up = {(model, each): why for model in self._models for each, why in ledger.unreadable.items()}
         self._faults: Counter[tuple[str, str]] = Counter()
         self._working: set[tuple[str, str]] = set()
-        """The problems on which some entry has been accepted."""
+        """The problems whose reference has served for a verdict."""
         private = (ledger.found.runs_folder, ledger.folder.path.absolute())
         self._options = Options(
             author=default_author(),
@@ -59,7 +63,8 @@ class Batch:
             private=tuple(map(str, private)),
         )
 
-    def run(self, check: bool) -> None:
+    def run(self, check: bool) -> set[str]:
+        """The models of device that took part."""
         self._ledger.folder.add_models(set(self._models))
         entries = list(self._unjudged())
         self._preflight(entries)
@@ -67,6 +72,7 @@ class Batch:
             self._keep(work, answer)
         if check:
             self._check_problems()
+        return set(self._models)
 
     def _unjudged(self) -> Iterator[Work]:
         for model in self._models:
@@ -75,18 +81,22 @@ class Batch:
                     yield Work(model, sample.problem, sample)
                 else:
                     self._verdicts[verdict.value] += 1
-                if verdict is Verdict.ACCEPTED:
+                if verdict in NEEDS_A_SOUND_REFERENCE:
                     self._working.add((model, sample.problem))
 
     def _preflight(self, entries: list[Work]) -> None:
         counts = Counter((work.model, work.problem) for work in entries)
+        lacks = []
         asked = [Work(*key) for key in counts if key not in self._given_up and key not in self._working]
         for work, answer in self._through("Loading the problems", asked, lambda work: self._task("preflight", work)):
             if answer.fault:
+                lacks.append(answer.fault)
                 self._given_up[work.model, work.problem] = f"This machine lacks what it needs: {answer.fault}"
         for (model, problem), why in self._given_up.items():
             where = f" on {model}" * (len(self._models) > 1)
             self._tell(f"{problem} is not judged{where} (entries: {counts[model, problem]:,}). {why.splitlines()[0]}")
+        if self._sandbox and any("ModuleNotFoundError" not in why for why in lacks):
+            self._tell(_WEIGHTS_ADVICE)
 
     def _entry_task(self, work: Work) -> Task | Answer:
         assert work.sample
@@ -105,11 +115,12 @@ class Batch:
         assert work.sample
         key = (work.model, work.problem)
         result = answer.result or self._no_verdict(work.model, work.sample, answer.fault or answer.trouble)
-        remarks = Remarks(answer.ran_own_kernel, answer.rules_disagree, bool(answer.fault), self._ledger.time_limit_s)
+        limits = self._ledger.limits(work.problem)
+        remarks = Remarks(answer.ran_own_kernel, answer.rules_disagree, bool(answer.fault), limits)
         self._ledger.folder.keep(work.model, work.sample, result, remarks)
         self._verdicts[outcome_of(result)] += 1
         self._faults[key] += bool(answer.fault)
-        if result.accepted:
+        if result.verdict in NEEDS_A_SOUND_REFERENCE:
             self._working.add(key)
         if answer.fault and self._faults[key] >= _FAULTS_TO_GIVE_UP and key not in self._working:
             self._given_up.setdefault(key, answer.fault)
@@ -130,11 +141,11 @@ class Batch:
             if answer.junk is None:
                 self._tell(f"{work.problem} could not be checked: {answer.fault or answer.trouble}")
             else:
-                check = Check(ledger.to_check(work.problem).digest(), answer.junk)
+                check = Check(ledger.problems[work.problem].digest(), answer.junk)
                 ledger.folder.keep_check(work.model, work.problem, check)
 
     def _task(self, kind: Literal["preflight", "check"], work: Work) -> Task:
-        return Task(kind, self._ledger.to_check(work.problem), _NO_ENTRY, self._options)
+        return Task(kind, self._ledger.problems[work.problem], _NO_ENTRY, self._options)
 
     def _through(
         self, stage: str, work: list[Work], task_for: Callable[[Work], Task | Answer]

@@ -12,7 +12,7 @@ from judge.batch.folder import FORMAT, SUMMARY, TABLE
 from judge.batch.kernelbench_files import eval_results, reference_times
 from judge.batch.ledger import Ledger
 from judge.batch.levels import Level, levels
-from judge.batch.running import UNJUDGED, outcome_of
+from judge.batch.running import NEEDS_A_SOUND_REFERENCE, UNJUDGED, outcome_of
 from judge.common.codec import encode
 from judge.common.text import shortened
 from judge.results.table import as_csv
@@ -96,11 +96,11 @@ def _score(level: Level, ledger: Ledger) -> Score:
         if result.accepted
     ]
     right_counts = Counter(each.problem for each in right)
-    # A reference that some entry has matched does work, so the problem counts.
+    sound = {line.sample.problem for line, result in judged if result.verdict in NEEDS_A_SOUND_REFERENCE}
     faulty = {
         line.sample.problem: _first_line(result.message)
         for line, result in judged
-        if line.remarks.problem_at_fault and not right_counts[line.sample.problem]
+        if line.remarks.problem_at_fault and line.sample.problem not in sound
     }
     counting = [problem for problem in level.problems if problem not in faulty]
     checks = {problem: ledger.junk(level.model, problem) for problem in counting if problem in ledger.problems}

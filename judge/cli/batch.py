@@ -84,13 +84,14 @@ def batch(
             closing(_crew(address, device, not no_sandbox)) as crew,
             showing_steps() as (say, show),
         ):
-            Batch(ledger, crew, not no_sandbox, say, show).run(check=not no_check)
+            models = Batch(ledger, crew, not no_sandbox, say, show).run(check=not no_check)
         summary = write_up(ledger)
     if as_json:
         print_json(encode(summary))
     else:
         print_summary(summary, out)
-    return Status.JUDGE_FAILED if any(score.unjudged_entries for score in summary.scores) else Status.OK
+    failed = any(score.unjudged_entries for score in summary.scores if score.device in models)
+    return Status.JUDGE_FAILED if failed else Status.OK
 
 
 def _tolerance(given: str | None) -> float | None:

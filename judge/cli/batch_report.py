@@ -82,6 +82,8 @@ def _lines(score: Score) -> Iterator[tuple[str, str]]:
     ):
         if items:
             yield name, f"{lead} {_named(items)}"
+    if score.unjudged_entries:
+        yield "note", "the scores are lower bounds until the unjudged entries below have verdicts"
     for causes in (score.unjudged_problems, score.unjudged_entries):
         yield from (("unjudged", f"{name}: {why}") for name, why in list(causes.items())[:_MOST_NAMED])
         if len(causes) > _MOST_NAMED:

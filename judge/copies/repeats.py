@@ -1,12 +1,12 @@
 """Finds new problems that the contest has already under another name."""
 
 import ast
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from judge.common.errors import UsageError
+from judge.common.parsing import parse_quietly
 from judge.workspace.problem import Problem, read_problem
 
 
@@ -27,8 +27,8 @@ def _substance(problem: Problem) -> tuple[str | bytes, ...]:
 
 
 def _without_layout(python: bytes) -> str | bytes:
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(python.decode())
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = parse_quietly(python.decode())
         for node in ast.walk(tree):
             if isinstance(body := getattr(node, "body", None), list):
                 body[:] = [line for line in body if not (type(line) is ast.Expr and type(line.value) is ast.Constant)]

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from judge.common.parsing import parse_quietly
 from judge.protocol.values import ALIGNMENT
 from judge.workspace.includes import NATIVE_SUFFIXES
 from judge.workspace.sources import Sources
@@ -77,8 +77,7 @@ def _python_nodes(entry: Sources) -> Iterator[ast.AST]:
     for name, content in entry.files.items():
         if name == entry.main or name.endswith(".py"):
             try:
-                with warnings.catch_warnings(action="ignore"):
-                    tree = ast.parse(content)
+                tree = parse_quietly(content)
             except (SyntaxError, ValueError, RecursionError, MemoryError):
                 continue  # The runner reports it, with its place.
             yield from ast.walk(tree)

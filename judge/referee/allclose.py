@@ -11,18 +11,24 @@ _USUAL, _IN_HALF_PRECISION = 1e-4, 1e-2
 
 def allclose_mismatch(got: Outputs, answer: Outputs, problem: Problem, chunk: int) -> str | None:
     for location, expected in answer.items():
-        is_half = problem.precision in ("fp16", "bf16") or expected.dtype in (torch.float16, torch.bfloat16)
-        tolerance = problem.allclose_tolerance or (_IN_HALF_PRECISION if is_half else _USUAL)
-        own, reference = (_values(tensor).split(chunk) for tensor in (got[location], expected))
-        # The entry's value comes second there, so the relative part is a share of it.
-        close = sum(
-            int(torch.isclose(_widened(theirs), _widened(ours), tolerance, tolerance).sum())
-            for ours, theirs in zip(own, reference, strict=True)
-        )
-        if off := expected.numel() - close:
+        tolerance = allclose_tolerance(problem, expected.dtype)
+        if off := values_off(got[location], expected, tolerance, chunk):
             name = place_name("output", location)
             return f"{name}: allclose at {tolerance:g} fails on {off:,} of {expected.numel():,} values"
     return None
+
+
+def allclose_tolerance(problem: Problem, dtype: torch.dtype) -> float:
+    is_half = problem.precision in ("fp16", "bf16") or dtype in (torch.float16, torch.bfloat16)
+    return problem.allclose_tolerance or (_IN_HALF_PRECISION if is_half else _USUAL)
+
+
+def values_off(got: torch.Tensor, expected: torch.Tensor, tolerance: float, chunk: int) -> int:
+    # The entry's value comes second there, so the relative part is a share of it.
+    return expected.numel() - sum(
+        int(torch.isclose(_widened(reference), _widened(own), tolerance, tolerance).sum())
+        for own, reference in zip(_values(got).split(chunk), _values(expected).split(chunk), strict=True)
+    )
 
 
 def _values(tensor: torch.Tensor) -> torch.Tensor:

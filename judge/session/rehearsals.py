@@ -19,12 +19,12 @@ from judge.session.referee_process import HELPERS
 from judge.workspace.sources import Sources
 
 _ROLE = "judge.referee.rehearsal"
-_STOCK_BUILD_BYTES = 4 * 2**30
+_STOCK_BUILD_BYTES, _FOR_JUDGING_BYTES = 4 * 2**30, 8 * 2**30
 _Reply = Surveyed | Rehearsed | Refused
 
 
 def build_slots() -> int:
-    return max(1, min(len(os.sched_getaffinity(0)), available_memory() // _STOCK_BUILD_BYTES))
+    return max(1, min(len(os.sched_getaffinity(0)), (available_memory() - _FOR_JUDGING_BYTES) // _STOCK_BUILD_BYTES))
 
 
 def may_build(entry: Sources) -> bool:

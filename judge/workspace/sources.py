@@ -4,13 +4,13 @@ import ast
 import hashlib
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from judge.common.errors import UsageError
+from judge.common.parsing import parse_quietly
 from judge.common.text import size_text, suggestion
 from judge.workspace.decoding import decode_text
 from judge.workspace.includes import MAX_BYTES, NATIVE_SUFFIXES, TooManyIncludesError, included_files
@@ -126,8 +126,7 @@ def _used_by_python(text: str, file: Path, root: Path) -> Iterator[Path]:
     if file.suffix in _TEXT_SUFFIXES - {".py"}:
         return
     try:
-        with warnings.catch_warnings(action="ignore"):
-            nodes = list(ast.walk(ast.parse(text)))
+        nodes = list(ast.walk(parse_quietly(text)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return  # The runner reports it, with its place.
     strings = set()

@@ -145,6 +145,33 @@ def test_work_for_a_model_that_is_gone_ends_unjudged(monkeypatch):
     assert answer.trouble == "no worker with GPU A is left"
 
 
+@pytest.mark.parametrize("answer", [Answer(fault="It does not fit."), Answer(trouble="The GPU cannot be opened.")])
+def test_one_bad_gpu_costs_nothing(tmp_path, workers, run, answer):
+    workers.insert(0, StandIn())
+    workers[0]._answer = lambda task, word: answer
+    done = run("batch", *lay_out(tmp_path, dict.fromkeys(range(20)), {(n, 0): "1" for n in range(20)}), "--json")
+    (score,) = done.json["scores"]
+    assert (done.status, score["verdicts"], score["unchecked_problems"]) == (0, {"accepted": 20}, [])
+
+
+def test_a_problem_counts_once_its_reference_has_served(tmp_path, workers, run):
+    arguments = ("batch", *lay_out(tmp_path, {1: None}, {(1, 0): "fault", (1, 1): "wrong_answer"}), "--json")
+    done = run(*arguments)
+    assert (done.status, done.json["scores"][0]["problems"]) == (3, 1)
+    workers[0] = StandIn("GPU B")
+    workers[0]._answer = lambda task, word: StandIn._answer(workers[0], task, "1")
+    assert run(*arguments).status == 0
+
+
+def test_a_new_limit_of_the_problems_outdates_what_met_the_old(contest, workers, run):
+    for verdict in ("memory_limit", "wrong_answer"):
+        write(f"submissions/affine/{verdict}.py", verdict)
+    run("batch", ".", ".", "--out", "out")
+    write("problems/affine/problem.yaml", "limits: {memory_mib: 9000}")
+    run("batch", ".", ".", "--out", "out")
+    assert workers[0].judged == ["memory_limit.py", "wrong_answer.py", "memory_limit.py"]
+
+
 def test_a_broken_reference_is_given_up(tmp_path, workers, run):
     done = run("batch", *lay_out(tmp_path, {1: None}, {(1, n): "fault" for n in range(30)}))
     assert (done.status, len(kept(tmp_path)), len(workers[0].judged) < 10) == (0, 30, True)
@@ -201,22 +228,23 @@ def test_a_folder_of_format_1_goes_on_whole(tmp_path, workers, run):
 def test_a_contests_layout(contest):
     for path, text in {
         "affine/b.py": entry(top="import helper"),
-        "affine/more/a.py": "class Misnamed: ...",
+        "affine/a/a.py": "class Misnamed: ...",
         "affine/helper.py": "",
         "affine/_notes.py": "",
         "S1/37/c.py": entry(),
         "afine/d.py": entry(),
         "script.py": "",
+        f"affine/{'x' * 252}.py": entry(),
     }.items():
         write(f"submissions/{path}", text)
     (contest / "submissions/affine/link.py").symlink_to(ROOT / "submissions/foo.py")
     for problems, runs in ((".", "."), ("problems", "submissions")):
         found = find(problems, runs)
         assert [(each.path, each.problem, each.number) for each in found.samples] == [
-            ("S1/37/c.py", "S1/37", 0), ("affine/b.py", "affine", 0), ("affine/more/a.py", "affine", 1),
+            ("S1/37/c.py", "S1/37", 0), ("affine/b.py", "affine", 0), ("affine/a/a.py", "affine", 1),
         ]  # fmt: skip
         assert (set(found.problems), [Path(each.path).name for each in found.skipped]) == (
-            {"affine", "S1/37"}, ["link.py", "afine"],
+            {"affine", "S1/37"}, ["link.py", f"{'x' * 252}.py", "afine"],
         )  # fmt: skip
     assert {each.problem for each in find(".", "submissions/affine").samples} == {"affine"}
 

@@ -1,6 +1,8 @@
 """--precision and --allclose, and building ahead."""
 
 import runpy
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,11 +12,14 @@ from playing import REFERENCE, entry
 from support import AFFINE, ROOT
 
 import judge
+from judge.authoring.checks.junk import Answer
 from judge.referee.allclose import allclose_mismatch
+from judge.referee.checker import Checker
 from judge.session.examiner import Options
 from judge.session.rehearsals import Rehearsals
 from judge.workspace.problem import text_problem
-from judge.workspace.sources import text_sources
+from judge.workspace.settings import Tolerance
+from judge.workspace.sources import read_entry, text_sources
 
 LOOKUP = """
 import torch
@@ -83,6 +88,21 @@ def test_allclose_is_torchs(dtype, usual, chosen):
         outcomes.add(close := torch.allclose(expected, got, tolerance, tolerance))
         assert (allclose_mismatch({(): got}, {(): expected}, problem, chunk=8) is None) == close
     assert outcomes == {True, False}
+
+
+def test_junk_is_tried_under_the_rule_that_decides():
+    answer, checker = torch.randn(100) * 1e-6, Checker(Tolerance(), chunk=64)
+    met = [
+        Answer(answer, checker, lambda: None, tolerance).is_met_by(torch.zeros(1)) for tolerance in (None, 1e-4, 1e-7)
+    ]
+    assert met == [False, True, False]
+
+
+def test_threads_that_read_entries_leave_the_callers_warnings_alone():
+    before = list(warnings.filters)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(read_entry, [ROOT / "submissions/foo.py"] * 200))
+    assert warnings.filters == before
 
 
 def test_a_rehearsal_builds_what_is_made_in_init_and_its_failures_are_not_built_again(cpu, tmp_path):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import torch
 
+from judge.referee.allclose import values_off
 from judge.referee.checker import Checker, flat
 from judge.referee.tolerance import MAX_OWN_ERROR, OWN_ERROR_WEIGHT, bound_for, rms, sample_places
 
@@ -37,7 +38,15 @@ def keeping_largest(values: torch.Tensor) -> Change | None:
 class Answer:
     """One tensor of a right answer."""
 
-    def __init__(self, tensor: torch.Tensor, checker: Checker, truth: Callable[[], torch.Tensor | None]) -> None:
+    def __init__(
+        self,
+        tensor: torch.Tensor,
+        checker: Checker,
+        truth: Callable[[], torch.Tensor | None],
+        allclose: float | None = None,
+    ) -> None:
+        """`allclose` is its tolerance, where that rule decides."""
+        self._allclose = allclose
         self._tensor = tensor
         self._checker = checker
         self._truth = truth
@@ -45,7 +54,7 @@ class Answer:
         self._places = sample_places(self.values, _SAMPLE)
 
     def is_met_by(self, values: torch.Tensor, change: Change | None = None) -> bool:
-        """By the judge's own rule, after `change`, which works value by value. One value stands for all."""
+        """By the rule that decides, after `change`, which works value by value. One value stands for all."""
         if values.dtype != self.values.dtype or len(values) not in (1, len(self.values)):
             return False
         values = values.to(self.values.device).expand(len(self.values))
@@ -54,11 +63,15 @@ class Answer:
             return False
         if change:
             values = torch.cat([change(part) for part in values.split(self._checker.chunk)])
+        if self._allclose:
+            return not values_off(values, self.values, self._allclose, self._checker.chunk)
         return self._checker.compare(values, self._tensor, self._truth)[1].passes(self._checker.tolerance.share)
 
     def _is_plainly_missed_by(self, some: torch.Tensor) -> bool:
         """Most junk is, and then the reference need not run in float64."""
         right, tolerance = self.values[self._places], self._checker.tolerance
+        if self._allclose:
+            return bool(values_off(some, right, self._allclose, _SAMPLE))
         if right.is_floating_point():
             bound, right = bound_for(right.dtype, tolerance.relative), right.double()
             allowed = (2 * bound.relative + _BEYOND_ANY_BOUND) * (right.abs() + self._rms) + 2 * bound.tiny

@@ -10,6 +10,7 @@ from judge.authoring.checks.junk import Answer
 from judge.protocol.messages import Draw
 from judge.protocol.values import Constant, Location, Value, leaves
 from judge.referee import limits
+from judge.referee.allclose import allclose_tolerance
 from judge.referee.checker import Outputs, part_of, read_outputs
 from judge.referee.oracle import Oracle
 from judge.referee.reference import Case, Reference, Twin
@@ -62,9 +63,14 @@ class Subject:
 
     def answers(self, case: Case, exact: Twin) -> dict[Location, Answer]:
         """`exact` is the float64 twin that they ask if they must."""
-        truth = self.oracle.truth(exact, case)
+        truth, problem = self.oracle.truth(exact, case), self._venue.job.problem
         return {
-            location: Answer(tensor, self.oracle.checker, partial(part_of, truth, location))
+            location: Answer(
+                tensor,
+                self.oracle.checker,
+                partial(part_of, truth, location),
+                allclose_tolerance(problem, tensor.dtype) if problem.allclose else None,
+            )
             for location, tensor in self.outputs(case.answer).items()
         }
 
