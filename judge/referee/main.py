@@ -1,5 +1,6 @@
 """The referee process: judges one job after another on one device. It runs no foreign code."""
 
+import gc
 import os
 import shutil
 import socket
@@ -50,6 +51,7 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
             pool = pool or RunnerPool(device, confining)
             pool.use(confining)
             channel.send(work(Venue(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds))))
+            gc.collect()  # A run's parts refer to each other, and hold files and device memory.
             device.release_cached_memory()
         except UsageError as error:
             channel.send(Refused(printable(str(error)), isinstance(error, ProblemError)))

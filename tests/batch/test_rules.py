@@ -1,10 +1,12 @@
 """--precision and --allclose, and building ahead."""
 
+import os
 import runpy
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -21,6 +23,7 @@ from judge.workspace.problem import text_problem
 from judge.workspace.settings import Tolerance
 from judge.workspace.sources import read_entry, text_sources
 
+_OF_A_SPARE_RUNNER = 2
 LOOKUP = """
 import torch
 
@@ -137,3 +140,15 @@ def test_the_example_rewards_entries_from_several_threads(tmp_path, capsys):
     plain, own, wrong, path = (float(line.split()[-1]) for line in capsys.readouterr().out.splitlines())
     assert (plain, wrong, path) == (0.1, 0, 0)
     assert own > 1 or torch.cuda.is_available()
+
+
+def test_the_referee_keeps_no_files_of_finished_runs(cpu):
+    def open_files_after(problem, forward):
+        cpu.evaluate(problem, entry(forward), record=False)
+        # This one needs no runner, and is answered once the last run has been cleared away.
+        cpu.evaluate(problem, "import triton\n", record=False)
+        links = Path(f"/proc/{cpu._examiner._referee._running[0]._process.family()[0]}/fd")
+        return sum("memfd" in os.path.realpath(link) for link in links.iterdir())
+
+    counts = [open_files_after(f"{REFERENCE}# {n}", "return x") for n in range(5)]
+    assert max(counts) - min(counts) <= _OF_A_SPARE_RUNNER
