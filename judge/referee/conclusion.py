@@ -48,9 +48,10 @@ def judge_job(venue: Venue) -> Judged:
         if scout:
             scout.recall()
         result = _concluded(result, match, job)
-        ran_own_kernel = match.entry.driver.ran_own_kernel if result.accepted else None
+        driver = match.entry.driver
+        ran_own_kernel = bool(driver.launches) if venue.is_emulated else driver.ran_own_kernel
         disagree = match.oracle.rules_disagree(result.accepted)
-        return Judged(result, ran_own_kernel=ran_own_kernel, rules_disagree=disagree)
+        return Judged(result, ran_own_kernel=ran_own_kernel if result.accepted else None, rules_disagree=disagree)
 
 
 def _concluded(result: Result, match: Match, job: Job) -> Result:

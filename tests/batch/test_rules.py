@@ -123,6 +123,11 @@ def test_a_rehearsal_builds_what_is_made_in_init_and_its_failures_are_not_built_
     assert [stage for stage in stages if stage.startswith("Building")] == []
 
 
+def test_an_emulated_entry_that_launches_nothing_has_no_kernel_of_its_own(cpu):
+    judged = examine(cpu, text_problem(REFERENCE), entry(top="CUDA = '__global__ void idle() {}'"))
+    assert (judged.result.device.kind, judged.result.accepted, judged.ran_own_kernel) == ("emulated", True, False)
+
+
 def test_a_session_takes_text(cpu):
     result = cpu.evaluate(REFERENCE, entry("assert self.training\n        return x"), mode="train", record=False)
     assert (result.verdict, result.mode, result.entry) == ("wrong_answer", "train", "entry.py")
