@@ -69,6 +69,13 @@ def test_an_organisers_starter_is_everybodys(hosted):
     assert [copied for _, _, copied in publish(hosted, *numbers)] == [None, None]
 
 
+def test_changing_a_starter_is_refused_after_the_merge_too(hosted):
+    hosted.change_base(files(plain=KERNEL))
+    number = hosted.open("first", files(plain=IN_TILES))
+    assert publish(hosted, number) == []
+    assert "no merged pull request shows" in hosted.comment(number)
+
+
 @pytest.mark.parametrize("how", ["closed", "rewritten"])
 def test_an_original_stays_one_when_its_pull_request_changes(hosted, how):
     original, copy = hosted.open("first", files(a=IN_TILES)), hosted.open("second", files(b=IN_TILES))

@@ -49,20 +49,32 @@ class History:
     def brought(self, pull: Pull, commit: str) -> dict[str, Blob]:
         """What it held under submissions/ at `commit` that was its own work, whatever the base branch has today."""
         if (pull.number, commit) not in self._brought:
-            repository = self.base.repository
-            forks = repository.fork_points(self.base.commit, commit, pull.base_commit)
-            changes = repository.changes(forks[0], commit, "submissions") if len(forks) == 1 else {}
+            fork = self._fork(pull, commit)
+            changes = self.base.repository.changes(fork, commit, "submissions") if fork else {}
             self._brought[pull.number, commit] = {path: blob for path, blob in changes.items() if blob}
         return self._brought[pull.number, commit]
 
     def owners(self, author: str) -> dict[str, str]:
         """The author of each entry's files, in lower case, as `author` may rely on it."""
-        waiting = {path: pull.author for pull in reversed(self.merged) for path in self.brought(pull, pull.head)}
         published = {path: result.author for path, result in self.base.claims().items()}
-        owners = waiting | published | dict.fromkeys(self.taken_from(author), author)
+        owners = self._added_by_merged | published | dict.fromkeys(self.taken_from(author), author)
         return {path: owner.casefold() for path, owner in owners.items()}
 
     def taken_from(self, author: str) -> set[str]:
         """The files of copies of the author's work, which may stand where the original belongs."""
         claims = self.base.claims().items()
         return {path for path, each in claims if each.copy_of and each.copy_of.author.casefold() == author.casefold()}
+
+    @cached_property
+    def _added_by_merged(self) -> dict[str, str]:
+        """Who first added each file. Changing one makes nobody its owner."""
+        authors: dict[str, str] = {}
+        for pull in self.merged:
+            if (brought := self.brought(pull, pull.head)) and (fork := self._fork(pull, pull.head)):
+                added = brought.keys() - self.base.repository.files(fork, "submissions").keys()
+                authors = dict.fromkeys(added, pull.author) | authors
+        return authors
+
+    def _fork(self, pull: Pull, commit: str) -> str | None:
+        forks = self.base.repository.fork_points(self.base.commit, commit, pull.base_commit)
+        return forks[0] if len(forks) == 1 else None
