@@ -27,7 +27,7 @@ def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Col
     homeless: Counter[Path] = Counter()
     for file in files:
         if numbers := ENTRY_NAME.fullmatch(file.name):
-            problem_id = f"level{int(numbers[1])}/{int(numbers[2])}"
+            problem_id = problem_named_in(numbers)
             if problem_id not in versions and problem_id in known_ids:
                 versions[problem_id].append(ForeignProblem(problem_id, None))
             if problem_id in versions:
@@ -41,6 +41,10 @@ def find_problems(tree: ForeignTree, named_files: Iterable[Path], known_ids: Col
     for folder, count in misnamed.items():
         tree.skip(folder, f"the name of {count} of its kernels is not level_<L>_problem_<P>_sample_<S>_kernel.py.")
     return [problem for problems in versions.values() for problem in problems]
+
+
+def problem_named_in(entry_name: re.Match[str]) -> str:
+    return f"level{int(entry_name[1])}/{int(entry_name[2])}"
 
 
 def is_problem_file(file: Path) -> bool:

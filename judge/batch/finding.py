@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.authoring.foreign import ForeignTree, Skipped
-from judge.authoring.kernelbench import ENTRY_NAME, is_problem_file
+from judge.authoring.kernelbench import ENTRY_NAME, is_problem_file, problem_named_in
 from judge.common.errors import UsageError
 from judge.workspace.contest import Contest, bundled_problem_files
 from judge.workspace.problem import KERNELBENCH_LEVEL, REFERENCE, loose_id
@@ -90,11 +90,12 @@ def _add_samples(found: Found, tree: ForeignTree) -> None:
     hashes, helpers = _read(scripts, tree)
     taken: dict[tuple[str, str], set[int]] = defaultdict(set)
     homeless: Counter[Path] = Counter()
+    unsure = {file for file in hashes if not (ENTRY_NAME.fullmatch(file.name) or is_an_entry(file))}
     # Those that have a number come first, and the others get the next ones.
-    for file in sorted(hashes, key=lambda file: (not ENTRY_NAME.fullmatch(file.name), not is_an_entry(file))):
+    for file in sorted(hashes, key=lambda file: (not ENTRY_NAME.fullmatch(file.name), file in unsure)):
         path = file.relative_to(found.runs_folder)
         problem, run, number = _place(path, found)
-        if number is None and not is_an_entry(file) and (not problem or file in helpers or file.name[0] == "_"):
+        if file in unsure and (not problem or file in helpers or file.name[0] == "_"):
             continue
         numbers = taken[run, problem]
         number = max(numbers, default=-1) + 1 if number is None else number
@@ -135,7 +136,7 @@ def _place(path: Path, found: Found) -> tuple[str, str, int | None]:
     run = path.parent
     with suppress(ValueError):
         run = run.relative_to(home)
-    return f"level{int(numbers[1])}/{int(numbers[2])}", "/".join(run.parts), int(numbers[3])
+    return problem_named_in(numbers), "/".join(run.parts), int(numbers[3])
 
 
 def _ids_ending(folder: Path) -> list[str]:

@@ -67,7 +67,7 @@ class Lane:
 
     def _next(self) -> Task:
         """The last problem's reference still has its process."""
-        return min(self._ready, key=lambda task: (task.kind == "check", task.problem.id != self._last_problem))
+        return min(self._ready, key=lambda task: task.problem.id != self._last_problem)
 
     def _judge(self, task: Task) -> Answer:
         self._checker.close()  # Neither may keep processes on the GPU while the other works.

@@ -8,9 +8,14 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|##\[", re.MULTILINE)
 
 
+def visible(text: str) -> str:
+    """Spells out what could hide or reorder text, or steer a terminal."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
 def printable(text: str) -> str:
-    """Spells out control characters and workflow commands, so that foreign text steers no terminal and no CI job."""
-    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    """Also spells out what a CI job would take for a command, such as a line of C++ that starts with `::`."""
+    text = visible(text)
     if "::" not in text and "##[" not in text:
         return text
     return _WORKFLOW_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", text)

@@ -60,6 +60,9 @@ class History:
         owners = self._added_by_merged | published | dict.fromkeys(self.taken_from(author), author)
         return {path: owner.casefold() for path, owner in owners.items()}
 
+    def files_of(self, author: str) -> set[str]:
+        return {path for path, owner in self.owners(author).items() if owner == author.casefold()}
+
     def taken_from(self, author: str) -> set[str]:
         """The files of copies of the author's work, which may stand where the original belongs."""
         claims = self.base.claims().items()

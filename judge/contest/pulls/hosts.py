@@ -183,7 +183,6 @@ def _pull(data: Any) -> Pull:
         created_at=parse_time(data["created_at"]),
         updated_at=parse_time(data["updated_at"]),
         merged_at=parse_time(data["merged_at"]) if data.get("merged_at") else "",
-        is_open=data["state"] == "open",
         base_branch=data["base"]["ref"],
         base_commit=data["base"]["sha"],
         head_repository=(data["head"].get("repo") or {}).get("full_name", ""),

@@ -65,7 +65,7 @@ def _read(history: History, pull: Pull) -> Proposal:
     proposal.refusals += [f"{path}: {reason}" for path, reason in scope.forbidden.items() if path not in excused]
     if excused and (scope.submitted or scope.new_problems):
         proposal.notes.append(f"An organiser's {len(excused):,} other changes play no part in this verdict.")
-    own = {path for path, owner in owners.items() if owner == author}
+    own = history.files_of(author)
     with TemporaryDirectory(dir=base.scratch) as scratch:
         try:
             files = _allowed_files(scope, changes) | files_beside(repository, pull.head, scope.submitted, own)

@@ -22,7 +22,6 @@ class Pull:
     created_at: str
     updated_at: str
     merged_at: str = ""
-    is_open: bool = True
     base_branch: str = ""
     base_commit: str = ""
     head_repository: str = ""

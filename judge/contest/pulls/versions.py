@@ -51,7 +51,7 @@ class Versions:
         }
         if not brought:
             return []
-        own = {path for path, owner in self._history.owners(pull.author).items() if owner == pull.author.casefold()}
+        own = self._history.files_of(pull.author)
         files = files_beside(self._repository, commit, [problem], own) | brought
         with TemporaryDirectory(dir=self._history.base.scratch) as scratch:
             unpack(self._repository, self._smallest(files), Path(scratch))

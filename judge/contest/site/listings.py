@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
+from judge.common.text import visible
 from judge.contest.site.highlight import Highlighter
-from judge.contest.site.wording import visible
 from judge.workspace.sources import Sources
 
 MAX_FILE_BYTES = 256 * 2**10

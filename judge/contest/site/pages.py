@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from judge.common.text import visible
 from judge.contest.site import wording
 from judge.contest.site.bar_chart import board_bars, entry_bars
 from judge.contest.site.highlight import Highlighter
@@ -61,4 +62,4 @@ class Pages:
 
 def _shown(value: object) -> object:
     """Sees every value that a template prints, before it is escaped."""
-    return wording.visible(value) if type(value) is str and not value.isprintable() else value
+    return visible(value) if type(value) is str and not value.isprintable() else value

@@ -3,7 +3,7 @@
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from judge.contest.site.wording import visible
+from judge.common.text import visible
 
 
 class _Markdown(MarkdownIt):

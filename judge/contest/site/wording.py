@@ -1,14 +1,6 @@
 """Figures, dates and foreign text, as the pages show them."""
 
-import re
 from datetime import UTC, datetime
-
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def visible(text: str) -> str:
-    """Spells out what could hide or reorder text. `printable` would also alter C++ that starts a line with `::`."""
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def clipped(text: str, limit: int = 60) -> str:
