@@ -12,12 +12,14 @@ import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from benchmarks.pairs import ROOT
 from judge.batch.finding import Found, Sample, find
+from judge.builder.cache import cache_folder
 from judge.session.rehearsals import build_slots
 
 
@@ -32,21 +34,36 @@ def main(problems: str, runs: str, out: Path, alone: int) -> None:
     found, slots = find(problems, runs), build_slots()
     shuffled = random.Random(0).sample(found.samples, len(found.samples))
     with tempfile.TemporaryDirectory() as scratch:
+        with suppress(FileNotFoundError):
+            shutil.copytree(cache_folder() / "runtime", Path(scratch, "runtime"))
         os.environ.update(JUDGE_CACHE=scratch, PYTHONPATH=str(ROOT))
         _seconds("judge", "run", "S1/37", ROOT / "submissions/foo.py", "--no-record")  # Builds the runtime library.
         shutil.rmtree(Path(scratch, "builds"))
-        judging_s = _seconds("judge", "batch", problems, runs, "--out", out, "--no-check")
-        checking_s = _seconds("judge", "batch", problems, runs, "--out", out)
+        judging_s, batch_s = _batch_seconds(problems, runs, out)
     rates = {
         "baseline, one after another": _baseline_rate(found, shuffled[:alone], 1),
         f"baseline, {slots} at once": _baseline_rate(found, shuffled[:slots], slots),
-        "judge batch --no-check": len(shuffled) / judging_s,
-        "judge batch": len(shuffled) / (judging_s + checking_s),
+        "judge batch, up to its checks": len(shuffled) / judging_s,
+        "judge batch": len(shuffled) / batch_s,
     }
     baselines = list(rates.values())[:2]
     print(f"{'':<32}{'a minute':>10}{'to the first':>14}{'to the second':>15}")
     for name, rate in rates.items():
         print(f"{name:<32}{60 * rate:>10.1f}{rate / baselines[0]:>13.1f}x{rate / baselines[1]:>14.1f}x")
+
+
+def _batch_seconds(problems: str, runs: str, out: Path) -> tuple[float, float]:
+    """Until it begins to try junk on the problems, and in all."""
+    start, judging_s = time.monotonic(), 0.0
+    command = [sys.executable, "-m", "judge", "batch", problems, runs, "--out", str(out)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        for line in process.stdout or ():
+            click.echo(f"{time.monotonic() - start:5.0f} s  {line}", nl=False, err=True)
+            if not judging_s and line.startswith("Checking the problems"):
+                judging_s = time.monotonic() - start
+    if process.returncode or not judging_s:
+        raise click.ClickException("The batch did not judge all its entries and check their problems.")
+    return judging_s, time.monotonic() - start
 
 
 def _baseline_rate(found: Found, samples: Sequence[Sample], at_once: int) -> float:

@@ -3,10 +3,11 @@
 import math
 import random
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
-from judge.devices.contexts import choose, usual_event_us
+from judge.devices.contexts import choose, open_fast_context, span_overhead_us
 from judge.protocol.messages import ContextTimes
 from judge.referee.statistics import estimate
 from judge.referee.stopping import (
@@ -103,9 +104,17 @@ def test_slow_contexts_are_discarded(seen, offered, tried):
     assert len(discarded) == tried - 1
 
 
-def test_what_events_cost_is_taken_from_all_fast_contexts():
-    fast = [ContextTimes(1.9, event_us) for event_us in (1.2, 1.3, 9.0, 0.0)]
-    assert usual_event_us([*fast, *[ContextTimes(2.1, 1.5)] * 4]) == pytest.approx(1.25)
+def test_a_spans_overhead_is_the_events_and_half_a_launch_in_the_fast_contexts():
+    fast = [ContextTimes((1.25 + 8 * 1.7) / 8, event_us) for event_us in (1.2, 1.3, 9.0, 0.0)]
+    assert span_overhead_us([*fast, *[ContextTimes(2.1, 1.5)] * 4]) == pytest.approx(1.25 + 1.7 / 2)
+
+
+@pytest.mark.parametrize(("seen", "any_will_do", "measured"), [(6, True, 0), (6, False, 1), (2, True, 4)])
+def test_a_batch_measures_contexts_only_until_the_overhead_is_known(seen, any_will_do, measured, monkeypatch):
+    usual = ContextTimes(1.9, 1.3)
+    monkeypatch.setattr("judge.devices.contexts.driver", Mock())
+    monkeypatch.setattr("judge.devices.contexts._measure", lambda: usual)
+    assert len(open_fast_context(0, [usual] * seen, any_will_do)) == measured
 
 
 def test_a_time_between_two_ticks_gets_no_overtime():

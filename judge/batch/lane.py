@@ -14,6 +14,7 @@ from judge.session.rehearsals import Rehearsals, build_slots
 
 # A stock build holds its slot for as long as twenty entries take, so more must be at hand than there are slots.
 TASKS_FOR_A_SLOT = 4
+CHECKS_AT_ONCE = 4
 
 
 class Lane:
@@ -23,10 +24,15 @@ class Lane:
         self._rehearsals = rehearsals
         self._seat = seat
         self._examiner = Examiner(seat.name, sandbox)
-        self._checker = ProblemChecker(seat.name, sandbox=sandbox, only_junk=True)
+        self._examiner.warm_up()
+        # On the CPU, one check has work for every core.
+        at_once = min(CHECKS_AT_ONCE, slots) if seat.info.kind == "cuda" else 1
+        self._checkers = [ProblemChecker(seat.name, sandbox=sandbox, only_junk=True) for _ in range(at_once)]
+        self._idle_checkers = list(self._checkers)
+        self._small_problems: set[str] = set()
         self._changed = threading.Condition()
         self._ready: list[Task] = []
-        self._running: Task | None = None
+        self._running: list[Task] = []
         self._last_problem = ""
 
     def submit(self, task: Task) -> Future[Answer]:
@@ -50,27 +56,46 @@ class Lane:
 
     def close(self) -> None:
         self._examiner.retire()
-        self._checker.retire()
+        for checker in self._checkers:
+            checker.retire()
 
     def _in_turn(self, task: Task) -> Answer:
         with self._changed:
             self._ready.append(task)
-            self._changed.wait_for(lambda: self._running is None and self._next() is task)
+            self._changed.wait_for(lambda: self._next() is task and self._has_room_for(task))
             self._ready = [each for each in self._ready if each is not task]
-            self._running, self._last_problem = task, task.problem.id
+            self._running.append(task)
+            self._last_problem = task.problem.id
+            self._changed.notify_all()
         try:
+            self._clear_the_device_for(task)
             return self._check(task) if task.kind == "check" else self._judge(task)
         finally:
             with self._changed:
-                self._running = None
+                self._running = [each for each in self._running if each is not task]
                 self._changed.notify_all()
 
     def _next(self) -> Task:
         """The last problem's reference still has its process."""
         return min(self._ready, key=lambda task: task.problem.id != self._last_problem)
 
+    def _has_room_for(self, task: Task) -> bool:
+        sharers = [*self._running, task]
+        return not self._running or (len(sharers) <= len(self._checkers) and all(map(self._may_share, sharers)))
+
+    def _may_share(self, task: Task) -> bool:
+        """A check times nothing."""
+        return task.kind == "check" and task.problem.id in self._small_problems
+
+    def _clear_the_device_for(self, task: Task) -> None:
+        """Idle processes hold memory, and would pass for other users of the GPU."""
+        if task.kind == "check":
+            self._examiner.close()
+        if not self._may_share(task):
+            for checker in self._idle_checkers[: -1 if task.kind == "check" else None]:
+                checker.close()
+
     def _judge(self, task: Task) -> Answer:
-        self._checker.close()  # Neither may keep processes on the GPU while the other works.
         try:
             judged = self._examiner.examine(task.problem, task.entry, task.options)
         except ProblemError:
@@ -78,11 +103,16 @@ class Lane:
                 raise
             # Our rule was only to be heard, and its float64 run may have ended the reference's process.
             judged = self._examiner.examine(task.problem, task.entry, replace(task.options, compare_rules=False))
+        if judged.is_small:
+            self._small_problems.add(task.problem.id)
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
 
     def _check(self, task: Task) -> Answer:
-        self._examiner.close()
-        checked = self._checker.check(task.problem)
+        checker = self._idle_checkers.pop()
+        try:
+            checked = checker.check(task.problem)
+        finally:
+            self._idle_checkers.append(checker)
         failed = [finding for finding in checked.findings if finding.status == "failed"]
         if checked.status == "judge_error":
             return Answer(trouble=checked.findings[0].message)

@@ -59,6 +59,7 @@ class Batch:
         self._options = Options(
             author=default_author(),
             time_limit=ledger.time_limit_s,
+            in_bulk=True,
             compare_rules=True,
             private=tuple(map(str, private)),
         )

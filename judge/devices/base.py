@@ -86,7 +86,7 @@ class Device(ABC):
         """Readies this process for the device. It can disturb another run's timing, so hold the lock."""
 
     @abstractmethod
-    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes], any_context: bool) -> tuple[ContextTimes, ...]:
         """`start`, for a process that times calls. It takes, and returns, what contexts have shown."""
 
     @abstractmethod

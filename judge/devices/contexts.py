@@ -23,9 +23,15 @@ def is_fast(context: ContextTimes, seen: Sequence[ContextTimes]) -> bool:
     return len(seen) >= ENOUGH_TO_COMPARE and context.launch_us <= _MARGIN * launches_us[len(seen) // 16]
 
 
-def usual_event_us(seen: Sequence[ContextTimes]) -> float:
-    """Over the fast contexts. One context's own figure varies, and the times that it takes do not vary with it."""
-    return _middle([each.event_us for each in seen if is_fast(each, seen)])
+def span_overhead_us(seen: Sequence[ContextTimes]) -> float:
+    """What a span between two events holds besides its work: the events, and the wait for the first kernel to start.
+
+    That wait is half of an empty launch, and CUPTI counts the other half as the kernel's. Both figures are over the
+    fast contexts, because one context's own vary, and the times that it takes do not vary with them.
+    """
+    fast = [each for each in seen if is_fast(each, seen)]
+    event_us = _middle([each.event_us for each in fast])
+    return event_us + (_middle([each.launch_us for each in fast]) - event_us / _LAUNCHES) / 2
 
 
 def choose(
@@ -40,8 +46,10 @@ def choose(
     return tuple(measured)
 
 
-def open_fast_context(index: int, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
+def open_fast_context(index: int, seen: Sequence[ContextTimes], any_will_do: bool) -> tuple[ContextTimes, ...]:
     """Call it before torch uses the GPU, which then finds this context in place."""
+    if any_will_do and len(seen) >= ENOUGH_TO_COMPARE:
+        return ()
 
     def measure_new() -> ContextTimes:
         driver.open_context(index)

@@ -42,7 +42,7 @@ class Cpu(Device):
             self._libc.mallopt(_M_MMAP_MAX, 0)
             self._libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
 
-    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes], any_context: bool) -> tuple[ContextTimes, ...]:
         self.start()
         return ()
 

@@ -1,6 +1,7 @@
 """An NVIDIA GPU as a device."""
 
 import ctypes
+import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -21,6 +22,7 @@ _MEMORY_ALLOCATION_ERROR = 2
 _NOT_READY = 600
 _EVENT_RESOLUTION_US = 0.032
 _FLUSH_PASSES = 3
+_DITHERING_LAUNCHES = 8
 
 
 class Gpu(Device):
@@ -52,15 +54,17 @@ class Gpu(Device):
         torch.cuda.synchronize()  # Creates the context that the driver calls need.
         self._default_stream = torch.cuda.default_stream()
 
-    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes]) -> tuple[ContextTimes, ...]:
-        measured = contexts.open_fast_context(self._index, seen)
-        self._event_us = contexts.usual_event_us([*seen, *measured])
+    def start_runner(self, gate: Gate, seen: Sequence[ContextTimes], any_context: bool) -> tuple[ContextTimes, ...]:
+        measured = contexts.open_fast_context(self._index, seen, any_context)
+        self._overhead_us = contexts.span_overhead_us([*seen, *measured])
         self.start()
         self.lends_memory = use_lendable_memory(self.torch_device)
         # Without a limit, a request that can never be met is mapped piece by piece until the GPU is full.
         torch.cuda.set_per_process_memory_fraction(0.999)
         self._gate = driver.map_page(gate.address)
         # The first use of a kernel loads it, which is better done before there is an entry to wait for.
+        self._empty_kernel = driver.load_kernel("empty")
+        driver.launch(self._empty_kernel)
         self.flush_cache()
         torch.empty(1, dtype=torch.uint8, device=self.torch_device).fill_(0)
         self.synchronize()
@@ -120,7 +124,8 @@ class Gpu(Device):
         return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())
 
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
-        return _EventWatch(self._events, self._gate if timing is Timing.GATED else None, ticket, self._event_us)
+        gate = self._gate if timing is Timing.GATED else None
+        return _EventWatch(self._events, gate, ticket, self._overhead_us, self._empty_kernel)
 
     def wait_at_gate(self, ticket: int) -> None:
         driver.hold_stream(self._gate, ticket)
@@ -142,19 +147,21 @@ class Gpu(Device):
 
 
 class _EventWatch:
-    """Three events a call. The first takes the wait for the flush, so that the second costs only `event_us`."""
+    """Three events a call. The first takes the wait for the flush, so that the second always costs the same."""
 
     def __init__(
         self,
         events: list[tuple[ctypes.c_void_p, ...]],
         gate: ctypes.c_uint64 | None,
         first_ticket: int,
-        event_us: float,
+        overhead_us: float,
+        empty_kernel: ctypes.c_void_p,
     ) -> None:
         self._events = events
         self._gate = gate
         self._first_ticket = first_ticket
-        self._event_us = event_us if gate else 0.0
+        self._overhead_us = overhead_us if gate else 0.0
+        self._empty_kernel = empty_kernel
         self._calls = 0
 
     def hold(self) -> None:
@@ -162,6 +169,9 @@ class _EventWatch:
             self._events.append(tuple(driver.new_event() for _ in range(3)))
         if self._gate:
             driver.hold_stream(self._gate, self._first_ticket + self._calls)
+            # Every so many launches, one takes 1 µs longer. Like calls could keep that among the timed ones.
+            for _ in range(secrets.randbelow(_DITHERING_LAUNCHES)):
+                driver.launch(self._empty_kernel)
 
     def start(self, inputs: Sequence[torch.Tensor]) -> None:
         if not self._gate:
@@ -177,7 +187,7 @@ class _EventWatch:
 
     def read_us(self) -> tuple[float, ...]:
         spans = (driver.elapsed_us(start, end) for _, start, end in self._events[: self._calls])
-        return tuple(max(span - self._event_us, _EVENT_RESOLUTION_US) for span in spans)
+        return tuple(max(span - self._overhead_us, _EVENT_RESOLUTION_US) for span in spans)
 
 
 def _loaded_runtimes() -> list[ctypes.CDLL]:

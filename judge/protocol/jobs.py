@@ -30,6 +30,8 @@ class Job(Tagged):
     keep_warm: bool = False
     """Whether more jobs may follow."""
     quick_timing: bool = False
+    in_bulk: bool = False
+    """Whether it is one of many that wait already."""
     check_edges: bool = True
     use_tools: bool = False
     """Whether a profile may run ncu and compute-sanitizer."""
@@ -64,6 +66,8 @@ class Judged(Tagged):
     profile: Profile | None = None
     ran_own_kernel: bool | None = None
     rules_disagree: bool = False
+    is_small: bool = False
+    """Whether several checks of such a problem fit on the device at once."""
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,8 @@ class Open(Tagged):
 
     device: Literal["cuda", "cpu"]
     contexts: tuple[ContextTimes, ...]
+    any_context: bool = False
+    """Whether a slow one will do."""
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,8 @@ def probes_for(produced: Produced, expected: Value, loans: Loans) -> list[Probe]
             return None
         offsets = offset_of(positions // width, value.shape, steps) + positions % width
         firsts, addresses, _ = torch.tensor(pieces).T.contiguous()
-        piece = torch.searchsorted(firsts, offsets, right=True) - 1
+        # Not torch's search, which wakes its threads and so is slow on busy cores.
+        piece = torch.from_numpy(firsts.numpy().searchsorted(offsets.numpy(), side="right")) - 1
         found.append(Probe(slot, positions, addresses[piece] + offsets - firsts[piece]))
     return found
 

@@ -48,7 +48,7 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
             confining = confining_spawner(spawner, job, scratch.parent)
-            pool = pool or RunnerPool(device, confining)
+            pool = pool or RunnerPool(device, confining, job.in_bulk)
             pool.use(confining)
             channel.send(work(Venue(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds))))
             gc.collect()  # A run's parts refer to each other, and hold files and device memory.

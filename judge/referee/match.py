@@ -45,6 +45,7 @@ class Match:
         self.cross_check = CrossCheck(venue, self.reference, self.entry, self.calls, self._room)
         self.dropout_off = False
         self.weights_copied = True
+        self.is_small = False
         self.disturbances: list[str] = []
 
     def play(self) -> None:
@@ -67,6 +68,7 @@ class Match:
         self._end_scout()
         self.venue.progress("Checking")
         self._room.require()
+        self.is_small = self._room.is_ample()
         try:
             self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
             self.reference.remote.drop("weights")

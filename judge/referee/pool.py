@@ -4,7 +4,7 @@ An entry always gets a process that has run no foreign code. A reference's proce
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from judge.referee.context_record import ContextRecord
 from judge.sandbox.process import Process, Spawner
 
 _START_WITHIN_S = 120.0
+_AT_ONCE = 10
 
 
 @dataclass
@@ -39,10 +40,12 @@ class Line:
 
 
 class RunnerPool:
-    def __init__(self, device: Device, spawner: Spawner) -> None:
+    def __init__(self, device: Device, spawner: Spawner, in_bulk: bool = False) -> None:
+        """In bulk, runners keep the first context that they get: looking for a fast one takes longer than judging."""
         self._device = device
+        self._in_bulk = in_bulk
         self._spawner = spawner
-        self._threads = ThreadPoolExecutor(4)
+        self._threads = ThreadPoolExecutor(_AT_ONCE)
         self._spares: list[Future[Line]] = []
         self._kept: tuple[str, Line] | None = None
 
@@ -57,8 +60,7 @@ class RunnerPool:
     def use(self, spawner: Spawner) -> None:
         """Ends the runners that were confined in another way."""
         if spawner.readable != self._spawner.readable:
-            while self._spares:
-                self.discard(self._spares.pop())
+            self.end_spares()
             if self._kept:
                 self.close(self._kept[1])
             self._spawner, self._kept = spawner, None
@@ -91,6 +93,19 @@ class RunnerPool:
             self._spares.append(self._threads.submit(self._open, cache))
         return True
 
+    def stock_up(self, cache: Path) -> None:
+        """For jobs that leave no pause. Timing has to wait while runners open a GPU, and they are faster together."""
+        if self._in_bulk and self._device.opens_slowly and len(self._spares) < 2:
+            wanted = 2 * self._device.spare_runners - len(self._spares)
+            self._spares += [self._threads.submit(self._open, cache) for _ in range(wanted)]
+
+    def end_spares(self) -> None:
+        """Returns once their memory is free."""
+        while self._spares:
+            with suppress(JudgeError), ExitStack() as stack:
+                stack.callback(self.close, line := self._spares.pop().result())
+                line.process.wait_until_gone()
+
     def discard(self, line: Future[Line]) -> None:
         line.add_done_callback(lambda done: None if done.exception() else self.close(done.result()))
 
@@ -110,7 +125,7 @@ class RunnerPool:
         line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE, takes_files=True))
         try:
             with closing(DeviceLock(device.identity, on_wait=lambda: None)) as lock, lock.shared():
-                opening = Open("cuda" if device.info.kind == "cuda" else "cpu", record.read())
+                opening = Open("cuda" if device.info.kind == "cuda" else "cpu", record.read(), self._in_bulk)
                 line.channel.send(opening, [line.gate.descriptor])
                 reply = line.channel.poll(_START_WITHIN_S)
         except ChannelClosedError:

@@ -81,6 +81,8 @@ class Reference:
         self.driver = Driver(self.remote, venue.device.timing, CpuClock(self.remote, self.remote.arena))
         self.is_spent = False
         """Whether its process holds what another run should not inherit."""
+        self.may_be_damaged = False
+        """Whether something has failed in its process, which can leave a GPU context unusable."""
         self.load_s = 0.0
         self.history: list[Draw] = []
         self.changed_inputs: set[Location] = set()
@@ -179,7 +181,7 @@ class Reference:
             try:
                 output = self.remote.request(request, Called).output
             except RejectionError:
-                twin.broken = True
+                twin.broken = self.may_be_damaged = True
                 return None
             self._validate(output, "output")
         return output
@@ -208,8 +210,10 @@ class Reference:
         try:
             yield
         except ProtocolError as error:
+            self.may_be_damaged = True
             raise ProblemError(f"The reference of {self._problem.id} sent {error}.") from None
         except RejectionError as error:
+            self.may_be_damaged = True
             if error.verdict is Verdict.JUDGE_ERROR:
                 raise JudgeError(f"in the reference: {error.message}") from None
             if error.verdict is Verdict.MEMORY_LIMIT:

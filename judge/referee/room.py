@@ -10,6 +10,7 @@ from judge.referee.venue import Venue
 from judge.results.result import Verdict
 
 _RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
+_AMPLE_FOOTPRINTS = 80
 
 
 class Room:
@@ -25,9 +26,14 @@ class Room:
         needed = reference.input_size + reference.output_size + reference.footprint() - stored_size(reference.weights)
         if self._device.free_memory() < 2 * needed:
             reference.remote.tidy()
+            self._venue.pool.end_spares()
         if self._device.free_memory() < needed:
             self.blame_hoarding()
             raise self._venue.misfit(needed)
+
+    def is_ample(self) -> bool:
+        """For several checks at once, each with its draws and its float64 twin."""
+        return self._device.free_memory() >= _AMPLE_FOOTPRINTS * self._reference.footprint()
 
     def blame_hoarding(self) -> None:
         """The device is full. Ends the entry, and rejects it if it held far more than the problem needs."""

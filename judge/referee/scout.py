@@ -27,9 +27,11 @@ class Scout:
 
     @staticmethod
     def is_useful(venue: Venue) -> bool:
-        # Without the sandbox, what the entry does as it loads would be done twice.
-        confined = venue.job.private is not None
-        return confined and venue.device.opens_slowly and not venue.pool.has_one_ready and not venue.job.stock_build
+        job = venue.job
+        # Without the sandbox, what the entry does as it loads would be done twice. A batch has built it already.
+        if job.private is None or job.in_bulk or job.stock_build:
+            return False
+        return venue.device.opens_slowly and not venue.pool.has_one_ready
 
     def recall(self) -> None:
         """A build that is under way goes on."""

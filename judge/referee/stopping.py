@@ -16,6 +16,8 @@ OVERTIME_S, OVERTIME_FROM = 0.4, 1.5
 """For an entry whose interval is still so many times as wide as wanted."""
 QUICK_BUDGET_S = 0.45
 """For a warm session, where timing is most of the wait."""
+BULK_BUDGET_S = 0.2
+"""For a batch, whose scores are over many entries."""
 MAX_BATCH = 32
 _BATCH_S = 0.25
 _SAFETY = 2.0
@@ -53,9 +55,9 @@ def reference_is_settled(samples_us: Sequence[float], precision: float) -> bool:
     return len(samples_us) >= TRUSTED_SAMPLES // 2 and estimate(samples_us).is_within(share, _REFERENCE_FINEST_US)
 
 
-def budget_s(samples_us: Sequence[float], precision: float, quick: bool) -> float:
+def budget_s(samples_us: Sequence[float], precision: float, quick: bool, in_bulk: bool = False) -> float:
     if quick:
-        return QUICK_BUDGET_S
+        return BULK_BUDGET_S if in_bulk else QUICK_BUDGET_S
     return BUDGET_S + OVERTIME_S * (not is_settled(samples_us, precision, OVERTIME_FROM))
 
 

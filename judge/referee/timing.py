@@ -49,7 +49,7 @@ def time_both(venue: Venue, entry: Driver, reference: Driver, rounds: Rounds) ->
             and is_settled(entry.samples_us, precision)
             and reference_is_settled(reference.samples_us, precision),
             spent_s=spent_s,
-            budget_s=budget_s(entry.samples_us, precision, venue.job.quick_timing),
+            budget_s=budget_s(entry.samples_us, precision, venue.job.quick_timing, venue.job.in_bulk),
             round_s=round_s,
             entry_call_s=entry.call_s,
             entry_left_s=remote.limit_s - remote.used_s,

@@ -26,7 +26,7 @@ class Link:
         assert isinstance(opening, Open)
         self._gate = Gate(self.channel.take_file())
         self.device: Device = open_device(opening.device)
-        contexts = self.device.start_runner(self._gate, opening.contexts)
+        contexts = self.device.start_runner(self._gate, opening.contexts, opening.any_context)
         self.kernel_watch = self.device.kernel_watch(scratch)
         self.channel.send(Opened(contexts, self.device.lends_memory))
 

@@ -21,6 +21,7 @@ class Options:
     publish: bool = False
     thorough: bool = False
     """Whether it is timed as long as a published run is."""
+    in_bulk: bool = False
     save_failure: str | None = None
     replay: str | None = None
     stock_build: bool = False
@@ -73,6 +74,7 @@ class Examiner:
             stock_build=options.stock_build,
             keep_warm=self._keep_warm,
             quick_timing=self._keep_warm and not (options.publish or options.thorough),
+            in_bulk=options.in_bulk,
             compare_rules=options.compare_rules,
             failed_builds=options.failed_builds,
         )
@@ -85,6 +87,9 @@ class Examiner:
             return options
         job = replace(self.job(problem, entry, options), keep_warm=False)
         return replace(options, failed_builds=rehearsals.rehearse(job, seat).failed_builds)
+
+    def warm_up(self) -> None:
+        self._referee.warm_up()
 
     def retire(self) -> None:
         self._referee.retire()

@@ -31,6 +31,11 @@ class WarmReferee:
             return self._try(job, progress)
         return judged
 
+    def warm_up(self) -> None:
+        """Returns at once. The device stays untouched until the first job."""
+        if not self._running:
+            self._running.append(self._start())
+
     def close(self) -> None:
         _close_all(self._running)
 
@@ -45,7 +50,7 @@ class WarmReferee:
                 raise JudgeError("the judge was stopped")
             if not self._running:
                 progress("Starting")
-                self._running.append(self._start())
+                self.warm_up()
             judged = self._running[0].judge(job, progress)
         except UsageError:
             raise

@@ -26,7 +26,7 @@ class Subject:
         job = venue.job
         self._venue = venue
         self._series = series
-        self._line = venue.pool.take(venue.cache).result()
+        self._line = venue.pool.take_for_reference(venue.cache, job.blank.problem_hash).result()
         seed = derived_seed(job.blank.seed, "models", series)
         self.reference = Reference(venue, self._line, seed, limits.reference_step_limit_s(job))
         self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, make_room=lambda: None)
@@ -37,7 +37,7 @@ class Subject:
             if self.dropout_off:
                 self.reference.load(dropout_off=True)
         except BaseException:
-            self.close()
+            self._end()
             raise
 
     @contextmanager
@@ -75,5 +75,14 @@ class Subject:
         }
 
     def close(self) -> None:
+        """The next subject may have its process, since opening a GPU takes longer than most checks."""
+        reference = self.reference
+        if self.dropout_off or reference.may_be_damaged or reference.remote.builds.made:
+            self._end()
+        else:
+            reference.remote.lock.close()
+            self._venue.pool.keep(self._venue.job.blank.problem_hash, self._line)
+
+    def _end(self) -> None:
         with closing(self.reference.remote.lock):
             self._venue.pool.close(self._line)
