@@ -40,9 +40,10 @@ def main(problems: str, runs: str, out: Path, alone: int) -> None:
         _seconds("judge", "run", "S1/37", ROOT / "submissions/foo.py", "--no-record")  # Builds the runtime library.
         shutil.rmtree(Path(scratch, "builds"))
         judging_s, batch_s = _batch_seconds(problems, runs, out)
+    on_all_cores = _baseline_rate(found, shuffled[:slots], slots)
     rates = {
         "baseline, one after another": _baseline_rate(found, shuffled[:alone], 1),
-        f"baseline, {slots} at once": _baseline_rate(found, shuffled[:slots], slots),
+        f"baseline, {slots} at once": on_all_cores,
         "judge batch, up to its checks": len(shuffled) / judging_s,
         "judge batch": len(shuffled) / batch_s,
     }
@@ -75,7 +76,9 @@ def _baseline_rate(found: Found, samples: Sequence[Sample], at_once: int) -> flo
             return _seconds("benchmarks.baseline", *files, TORCH_EXTENSIONS_DIR=cache)
 
     with ThreadPoolExecutor(at_once) as threads:
-        return at_once * len(samples) / sum(threads.map(judged_in_s, samples))
+        seconds = list(threads.map(judged_in_s, samples))
+    click.echo(f"baseline, {at_once} at once: {', '.join(f'{each:.0f}' for each in seconds)} s", err=True)
+    return at_once * len(samples) / sum(seconds)
 
 
 def _seconds(module: str, *arguments: str | Path, **variables: str) -> float:

@@ -95,3 +95,27 @@ with locked(pathlib.Path("board")), atomic_file(pathlib.Path("board/table")) as 
     assert {path.name: path.read_bytes() for path in Path("board").iterdir()} == {"table": b"old"}
     record(RESULT, publish=False)
     assert len(csv_rows()) == 1
+
+
+def test_tables_that_were_prepared_follow_every_later_change():
+    warm, settings = Store(Path("board")), ContestSettings()
+    for number, problem in enumerate("aabb"):
+        record(replace(RESULT, id=str(number), problem=problem, author=f"author{number}"), publish=number != 1)
+    changes = [
+        lambda: record(replace(RESULT, id="4", problem="b", author="late"), publish=True),
+        lambda: Path("board/results/2.json").write_bytes(format_result(replace(RESULT, id="2", problem="a"))),
+        Path("board/results/0.json").unlink,
+        lambda: None,
+    ]
+    seen = set()
+    for change, later in zip(
+        changes, [settings] * 3 + [replace(settings, closes="2000-01-01T00:00:00.000Z")], strict=True
+    ):
+        warm.prepare_tables(True, settings)
+        change()
+        written = set()
+        for store in (warm, Store(Path("board"))):
+            store.derive_tables(True, later)
+            written.add((Path("board/leaderboard.csv").read_text(), Path("board/README.md").read_text()))
+        assert len(written) == 1 and not written & seen
+        seen |= written

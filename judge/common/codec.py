@@ -3,7 +3,7 @@
 import base64
 import binascii
 from collections.abc import Callable
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, Field, fields, is_dataclass
 from enum import Enum
 from functools import cache
 from operator import call
@@ -64,7 +64,8 @@ def _decoder(annotation: Any) -> Decoder:
         item = _decoder(arguments[1])
         return lambda data: {key: item(value) for key, value in _expect(dict, data).items()}
     if is_dataclass(annotation):
-        return lambda data: _record(annotation, _expect(dict, data))
+        kind: Any = annotation
+        return lambda data: _record(kind)(data)  # Late, since it may hold its own kind.
     if issubclass(annotation, Enum):
         return _choice({member.value: member for member in annotation})
     if annotation is bytes:
@@ -115,12 +116,13 @@ def _tuple(arguments: tuple[Any, ...]) -> Decoder:
 def _union(options: tuple[Any, ...], plain: set[type]) -> Decoder:
     tagged = {option.__name__: option for option in options if Tagged in getattr(option, "__mro__", ())}
     others = [option for option in options if option not in plain]
-    usual = others[0] if others else float if float in plain else options[0]
+    choose = _choice({name: _decoder(option) for name, option in tagged.items()})
+    usual = _decoder(others[0] if others else float if float in plain else options[0])
 
     def decode_union(data: Any) -> object:
         if type(data) in plain:
             return data
-        return _decoder(_choice(tagged)(_expect(dict, data).get("type")) if tagged else usual)(data)
+        return (choose(_expect(dict, data).get("type")) if tagged else usual)(data)
 
     return decode_union
 
@@ -132,25 +134,38 @@ def _plain_types(annotation: Any) -> set[type]:
 
 
 @cache
-def _fields(kind: Any) -> list[tuple[str, set[type], Decoder, bool]]:
+def _record(kind: Any) -> Decoder:
+    """It goes around a frozen class's __init__, which would take as long as all the rest."""
     hints = get_type_hints(kind)
-    return [
-        (name, _plain_types(hints[name]), _decoder(hints[name]), field.default is field.default_factory is MISSING)
-        for name, field in ((field.name, field) for field in fields(kind))
-    ]
+    parts = [(field.name, _plain_types(hints[field.name]), _decoder(hints[field.name])) for field in fields(kind)]
+    known, check = {field.name: field for field in fields(kind)}, getattr(kind, "__post_init__", None)
 
-
-def _record(kind: Any, data: dict[str, object]) -> object:
-    values = {}
-    for name, plain, decoder, required in _fields(kind):
-        if name in data:
+    def decode_record(data: Any) -> object:
+        get, record = (data if type(data) is dict else _expect(dict, data)).get, object.__new__(kind)
+        values = record.__dict__
+        for name, plain, decoder in parts:
+            if type(value := get(name, MISSING)) in plain:
+                values[name] = value
+            elif value is MISSING:
+                values[name] = _default(known[name])
+            else:
+                try:
+                    values[name] = decoder(value)
+                except DecodeError as error:
+                    raise DecodeError(f"{name}: {error}") from None
+        if check:
             try:
-                values[name] = value if type(value := data[name]) in plain else decoder(value)
-            except DecodeError as error:
-                raise DecodeError(f"{name}: {error}") from None
-        elif required:
-            raise DecodeError(f"{name} is missing")
-    try:
-        return kind(**values)
-    except ValueError as error:
-        raise DecodeError(str(error)) from None
+                check(record)
+            except ValueError as error:
+                raise DecodeError(str(error)) from None
+        return record
+
+    return decode_record
+
+
+def _default(field: Field[Any]) -> object:
+    if field.default_factory is not MISSING:
+        return field.default_factory()
+    if field.default is MISSING:
+        raise DecodeError(f"{field.name} is missing")
+    return field.default

@@ -1,5 +1,6 @@
 """The result of one run, and its JSON form."""
 
+import codecs
 import json
 import math
 from dataclasses import dataclass
@@ -135,18 +136,19 @@ class Result:
 
     def __post_init__(self) -> None:
         figures = (self.time_us, self.time_interval_us, self.reference_us, self.reference_interval_us, self.speedup)
-        timed = [figure is not None for figure in figures]
-        if any(timed) != all(timed):
+        timed = self.time_us is not None
+        if figures.count(None) != (0 if timed else len(figures)):
             raise ValueError("a result has all of its times or none")
-        if any(timed) and not self.accepted:
+        if timed and not self.accepted:
             raise ValueError("only an accepted result has times")
-        if not all(0 < figure < math.inf for figure in (*figures, self.compiled_us) if isinstance(figure, float)):
-            raise ValueError("a result's times are positive and finite")
-        if any(timed) and self.device.kind == "emulated":
+        for figure in (self.time_us, self.reference_us, self.speedup, self.compiled_us):
+            if figure is not None and not 0 < figure < math.inf:
+                raise ValueError("a result's times are positive and finite")
+        if timed and self.device.kind == "emulated":
             raise ValueError("an emulated result has no times")
         if self.floor and not self.floor.time_us <= (self.time_us or 0):
             raise ValueError("a result's time never lies below its floor")
-        if self.ranked and not any(timed):
+        if self.ranked and not timed:
             raise ValueError("only a timed result is ranked")
 
     @property
@@ -176,7 +178,7 @@ _JSON = json.JSONDecoder(parse_constant=_refuse)
 
 def parse_result(content: bytes) -> Result:
     try:
-        data = _JSON.decode(content.decode("utf-8-sig"))
+        data = _JSON.decode(content.removeprefix(codecs.BOM_UTF8).decode())
     except (ValueError, RecursionError) as error:
         raise DecodeError(f"not valid JSON ({error})") from None
     if not isinstance(data, dict) or type(data.get("format")) is not int:

@@ -4,20 +4,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from judge.common.codec import DecodeError
 from judge.common.errors import UsageError
 from judge.common.files import locked, write_atomically
-from judge.results import table
-from judge.results.overall import overall
+from judge.results.derived import Derived
 from judge.results.result import Result, format_result, parse_result
-from judge.results.standings import standings
 from judge.workspace.contest_settings import ContestSettings
 from judge.workspace.sources import Sources
-
-_PAGE_HEAD = "# Leaderboard\n\nThe judge writes this page from the files in `results/`.\n\n"
 
 
 @dataclass(frozen=True)
@@ -32,6 +28,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._parsed: dict[tuple[str, int, int], Result] = {}
+        self._derived = Derived()
 
     def check_writable(self, publish: bool) -> None:
         shelf = self._shelf(publish)
@@ -63,8 +60,7 @@ class Store:
                     status = file.stat()
                     key = (file.path, status.st_ctime_ns, status.st_size)
                     if (result := known.get(key)) is None:
-                        with open(file.path, "rb", buffering=0) as stream:
-                            result = parse_result(stream.readall())
+                        result = parse_result(_read(file.path, status.st_size))
                     results.append(parsed.setdefault(key, result))
                 except (OSError, DecodeError) as error:
                     stored.skipped.append(f"{file.path}: {error}")
@@ -94,18 +90,30 @@ class Store:
         # Reading under the lock too means that the last writer has seen every result.
         with locked(self.folder):
             stored = self.load()
-            fields = standings(stored.published, stored.local, settings)
-            write_atomically(
-                self.folder / "leaderboard.csv", table.as_csv(table.COLUMNS, table.records(fields)).encode()
-            )
-            if publish:
-                fields = standings(stored.published, [], settings) if stored.local else fields
-                ranked = [replace(field, rows=field.ranked) for field in fields if field.is_current]
-                page = table.as_markdown(ranked, overall(fields, settings), settings)
-                write_atomically(self.folder / "README.md", (_PAGE_HEAD + page).encode())
+            for name, text in self._tables(stored, publish, settings):
+                write_atomically(self.folder / name, text.encode())
+
+    def prepare_tables(self, publish: bool, settings: ContestSettings) -> Stored:
+        """Loads, and does ahead what `derive_tables` need not do again."""
+        self._tables(stored := self.load(), publish, settings)
+        return stored
+
+    def _tables(self, stored: Stored, publish: bool, settings: ContestSettings) -> list[tuple[str, str]]:
+        page = [("README.md", self._derived.page(stored.published, settings))] if publish else []
+        return [("leaderboard.csv", self._derived.csv(stored.published, stored.local, settings)), *page]
 
     def _shelf(self, published: bool) -> Path:
         return self.folder / ("results" if published else "local")
+
+
+def _read(path: str, size: int) -> bytes:
+    """With half the system calls of a file object. `size` is what it had a moment ago."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        content = os.read(descriptor, size + 1)
+        return content if len(content) == size else Path(path).read_bytes()
+    finally:
+        os.close(descriptor)
 
 
 def _result_files(shelf: Path) -> Iterator[os.DirEntry[str]]:

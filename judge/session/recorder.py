@@ -39,7 +39,8 @@ class Recorder:
         return result
 
     def _published_alike(self, problem: Problem) -> tuple[CopySearch | None, list[Alike]]:
-        rivals = [result for result in self._store.load().published if result.problem == problem.id]
+        stored = self._store.prepare_tables(self._publish, self._settings)
+        rivals = [result for result in stored.published if result.problem == problem.id]
         if not self._publish:
             return None, []
         search = CopySearch(problem, self._entry)

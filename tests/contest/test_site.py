@@ -342,3 +342,21 @@ def test_in_a_browser(site, tab):
     assert brightness("color") > 192 and brightness("backgroundColor") < 64
     assert complaints == []
     assert all(url.startswith(f"{site.as_uri()}/") for url in requests)
+
+
+def test_several_processes_write_the_same_pages_and_report_a_failure(tmp_path, monkeypatch):
+    for number in range(4):
+        add_result(tmp_path, f"author{number}", 50.0 + number)
+    build_site(Contest(tmp_path), tmp_path / "alone")
+    monkeypatch.setattr("judge.contest.site.cores.JOBS_AT_A_TIME", 1)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    build_site(Contest(tmp_path), tmp_path / "shared")
+    alone, shared = (
+        {page.name: page.read_bytes() for page in Path(out).glob("entries/*")} for out in ("alone", "shared")
+    )
+    assert len(alone) == 4 and alone == shared
+    page = Path("shared/entries", min(shared))
+    page.unlink()
+    page.mkdir()
+    with pytest.raises(UsageError, match=f"Cannot write .*{page.name}"):
+        build_site(Contest(tmp_path), tmp_path / "shared")

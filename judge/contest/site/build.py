@@ -1,10 +1,12 @@
 """From a contest to the files of its site."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from judge.contest.site.cores import on_all_cores
 from judge.contest.site.folder import site_folder
-from judge.contest.site.outline import outline
+from judge.contest.site.outline import Entry, ProblemPage, outline
 from judge.contest.site.pages import INDEX, Pages, static_files
 from judge.results.standings import standings
 from judge.results.store import Store
@@ -30,11 +32,14 @@ def build_site(contest: Contest, out: Path, with_local: bool = False) -> Built:
     with site_folder(out, {INDEX, *static, *(page.path for page in site.problems), *site.entry_paths}) as write:
         for path, content in static.items():
             write(path, content)
+
+        def write_entry(problem: ProblemPage, entry: Entry) -> None:
+            # Without a hash, the store would read every entry that it has.
+            sources = store.sources(entry.result, entry.row.published) if entry.result.entry_hash else None
+            write(entry.path, pages.entry(problem, entry, sources))
+
+        on_all_cores([partial(write_entry, problem, entry) for problem in site.problems for entry in problem.entries])
         for problem in site.problems:
-            for entry in problem.entries:
-                # Without a hash, the store would read every entry that it has.
-                sources = store.sources(entry.result, entry.row.published) if entry.result.entry_hash else None
-                write(entry.path, pages.entry(problem, entry, sources))
             write(problem.path, pages.problem(problem))
         write(INDEX, pages.index())
     return Built(

@@ -1,0 +1,56 @@
+"""What the leaderboard's files hold. Only a problem whose results have changed is worked out again."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from judge.results import table
+from judge.results.overall import overall
+from judge.results.result import Result
+from judge.results.standings import Field, standings
+from judge.workspace.contest_settings import ContestSettings
+
+_PAGE_HEAD = "# Leaderboard\n\nThe judge writes this page from the files in `results/`.\n\n"
+
+
+@dataclass
+class _OneProblem:
+    published: list[Result]
+    local: list[Result]
+    settings: ContestSettings
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        return standings(self.published, self.local, self.settings)
+
+    @cached_property
+    def csv_rows(self) -> str:
+        return table.as_csv(table.COLUMNS, table.records(self.fields)).partition("\n")[2]
+
+
+class Derived:
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, bool], _OneProblem] = {}
+
+    def csv(self, published: Sequence[Result], local: Sequence[Result], settings: ContestSettings) -> str:
+        rows = (problem.csv_rows for problem in self._problems(published, local, settings))
+        return table.as_csv(table.COLUMNS, ()) + "".join(rows)
+
+    def page(self, published: Sequence[Result], settings: ContestSettings) -> str:
+        fields = [field for problem in self._problems(published, (), settings) for field in problem.fields]
+        ranked = [replace(field, rows=field.ranked) for field in fields if field.is_current]
+        return _PAGE_HEAD + table.as_markdown(ranked, overall(fields, settings), settings)
+
+    def _problems(
+        self, published: Sequence[Result], local: Sequence[Result], settings: ContestSettings
+    ) -> list[_OneProblem]:
+        now: dict[str, _OneProblem] = defaultdict(lambda: _OneProblem([], [], settings))
+        for result in published:
+            now[result.problem].published.append(result)
+        for result in local:
+            now[result.problem].local.append(result)
+        for name, problem in now.items():
+            if self._known.get(key := (name, bool(problem.local))) != problem:
+                self._known[key] = problem
+        return [self._known[name, bool(now[name].local)] for name in sorted(now)]
