@@ -55,7 +55,7 @@ def main(repeats: int) -> None:
 
 
 def _fill(store: Store, size: int) -> None:
-    """Distinct entries, made from the project's own. A fifth are for the problem that `RUN` enters."""
+    """Distinct entries, made from the project's own. A quarter are for the problem that `RUN` enters."""
     own, chance = Store(ROOT / "leaderboard"), random.Random(0)
     models = [(result, disguised(entry, 0)) for result in own.load().published if (entry := own.sources(result))]
     for number in range(size):

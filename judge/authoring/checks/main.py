@@ -23,7 +23,7 @@ from judge.results.result import Result, Verdict
 from judge.sandbox.process import Spawner
 
 # Below either, the launch is most of a time. A CPU's own time says too little about a GPU's.
-_SHORTEST_GPU_US, _FEWEST_BYTES = 5.0, 2**20
+_SHORTEST_GPU_US, _FEWEST_BYTES = 4.0, 2**20
 _NAMED_WEIGHTS, _MESSAGE_LENGTH = 4, 3000
 
 
