@@ -5,6 +5,7 @@ Usage: python -m benchmarks.scale
 
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,7 +25,9 @@ from judge.workspace.sources import Sources
 
 SIZES = (1000, 10_000)
 RUN = ("run", str(ROOT / "tests/cases/affine"), str(ROOT / "tests/cases/affine/accepted/plain.py"), "--device", "cpu")
+FIRST = "board, with no index"
 COMMANDS = {
+    FIRST: ("board",),
     "board": ("board",),
     "board --all": ("board", "--all"),
     "board --json": ("board", "--json"),
@@ -45,7 +48,8 @@ def main(repeats: int) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             root, _ = create_contest(scratch)
             _fill(Store(root / "leaderboard"), size)
-            rounds = [[_measure(arguments, root) for arguments in COMMANDS.values()] for _ in range(repeats)]
+            os.environ["JUDGE_CACHE"] = str(root / "cache")
+            rounds = [[_measure(name, root) for name in COMMANDS] for _ in range(repeats)]
             for name, runs in zip(COMMANDS, zip(*rounds, strict=True), strict=True):
                 figures[name].append((statistics.median(run[0] for run in runs), max(run[1] for run in runs)))
     print(f"{'judge':<26}{''.join(f'{size:>9,} s{size:>9,} MB' for size in SIZES)}{'time':>8}{'memory':>8}")
@@ -76,8 +80,11 @@ def _fill(store: Store, size: int) -> None:
         (store.folder / f"results/{result.id}.json").write_bytes(format_result(result))
 
 
-def _measure(arguments: tuple[str, ...], root: Path) -> tuple[float, float]:
+def _measure(name: str, root: Path) -> tuple[float, float]:
     """Seconds, and the peak memory of its largest process. A child's count starts from this process's size."""
+    if name == FIRST:
+        shutil.rmtree(root / "cache/results", ignore_errors=True)
+    arguments = COMMANDS[name]
     start, environment = time.monotonic(), os.environ | {"PYTHONPATH": str(ROOT)}
     command = [sys.executable, "-m", "judge", *arguments]
     process = subprocess.Popen(command, cwd=root, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

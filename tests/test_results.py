@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -119,3 +120,33 @@ def test_tables_that_were_prepared_follow_every_later_change():
             written.add((Path("board/leaderboard.csv").read_text(), Path("board/README.md").read_text()))
         assert len(written) == 1 and not written & seen
         seen |= written
+
+
+class Planted:
+    def __reduce__(self):
+        return os.mkdir, ("planted",)
+
+
+def test_the_index_spares_unchanged_files_and_is_never_needed(monkeypatch):
+    parsed = []
+    monkeypatch.setattr("judge.results.store.WORTH_WRITING_FROM", 2)
+    monkeypatch.setattr("judge.results.store.parse_result", lambda text: parsed.append(text) or parse_result(text))
+    for name in "abc":
+        record(replace(RESULT, id=name), publish=True)
+
+    def files_parsed():
+        expected = Store(Path("board")).load()
+        parsed.clear()
+        assert Store(Path("board"), Path("cache")).load() == expected
+        return len(parsed)
+
+    assert (files_parsed(), files_parsed()) == (3, 0)
+    Path("board/results/a.json").unlink()
+    Path("board/results/b.json").write_bytes(format_result(replace(RESULT, id="b", author="somebody else")))
+    assert files_parsed() == 1
+    (index,) = Path("cache/results").iterdir()
+    sound = index.read_bytes()
+    for damaged in (sound[:-9], bytes(32) + sound[32:], sound[:32] + pickle.dumps(Planted())):
+        index.write_bytes(damaged)
+        assert (files_parsed(), files_parsed()) == (2, 0)
+    assert not os.path.exists("planted")

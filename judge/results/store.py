@@ -11,6 +11,7 @@ from judge.common.codec import DecodeError
 from judge.common.errors import UsageError
 from judge.common.files import locked, write_atomically
 from judge.results.derived import Derived
+from judge.results.index import WORTH_WRITING_FROM, Index, Parsed
 from judge.results.result import Result, format_result, parse_result
 from judge.workspace.contest_settings import ContestSettings
 from judge.workspace.sources import Sources
@@ -25,9 +26,10 @@ class Stored:
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, cache: Path | None = None) -> None:
         self.folder = folder
-        self._parsed: dict[tuple[str, int, int], Result] = {}
+        self._index = cache and Index(cache, folder)
+        self._parsed: Parsed = {}
         self._derived = Derived()
 
     def check_writable(self, publish: bool) -> None:
@@ -51,9 +53,9 @@ class Store:
         write_atomically(self._shelf(publish) / f"{result.id}.json", format_result(result))
 
     def load(self) -> Stored:
-        """Parses only the files that have changed since this object last loaded."""
-        stored, known = Stored([], [], []), self._parsed
-        parsed: dict[tuple[str, int, int], Result] = {}
+        """Parses only the files that have changed since this object last loaded, or since the index was written."""
+        stored, known = Stored([], [], []), self._parsed or (self._index.read() if self._index else {})
+        parsed: Parsed = {}
         for results, published in ((stored.published, True), (stored.local, False)):
             for file in _result_files(self._shelf(published)):
                 try:
@@ -64,6 +66,8 @@ class Store:
                     results.append(parsed.setdefault(key, result))
                 except (OSError, DecodeError) as error:
                     stored.skipped.append(f"{file.path}: {error}")
+        if self._index and len(parsed.keys() - known.keys()) >= WORTH_WRITING_FROM:
+            self._index.write(parsed)
         self._parsed = parsed
         return stored
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Self
 
+from judge.builder.cache import cache_folder
 from judge.results.result import Result
 from judge.results.store import Store
 from judge.session.examiner import Examiner, Options, quiet
@@ -75,7 +76,7 @@ class Session:
         )
         with self._turns.take(options, partial(self._examiner.rehearsed, found, entry, options)) as options:
             if self._store is None or self._store.folder != contest.leaderboard:
-                self._store = Store(contest.leaderboard)
+                self._store = Store(contest.leaderboard, cache_folder())
             recorder = Recorder(contest, self._store, found, entry, publish) if record else None
             result = self._examiner.judge(found, entry, options, progress or quiet)
             return recorder.record(result) if recorder else result
