@@ -28,12 +28,12 @@ RUN = ("run", str(ROOT / "tests/cases/affine"), str(ROOT / "tests/cases/affine/a
 FIRST = "board, with no index"
 COMMANDS = {
     FIRST: ("board",),
+    "site": ("site", "--out", "site"),
     "board": ("board",),
     "board --all": ("board", "--all"),
     "board --json": ("board", "--json"),
     "board --format csv": ("board", "--format", "csv"),
     "board --format markdown": ("board", "--format", "markdown"),
-    "site": ("site", "--out", "site"),
     "run --no-record": (*RUN, "--no-record"),
     "run": RUN,
     "run --publish": (*RUN, "--publish", "--allow-unconfined"),

@@ -137,7 +137,9 @@ def test_the_index_spares_unchanged_files_and_is_never_needed(monkeypatch):
     def files_parsed():
         expected = Store(Path("board")).load()
         parsed.clear()
-        assert Store(Path("board"), Path("cache")).load() == expected
+        store = Store(Path("board"), Path("cache"))
+        assert store.load() == expected
+        store.update_index()
         return len(parsed)
 
     assert (files_parsed(), files_parsed()) == (3, 0)

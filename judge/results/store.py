@@ -30,6 +30,7 @@ class Store:
         self.folder = folder
         self._index = cache and Index(cache, folder)
         self._parsed: Parsed = {}
+        self._not_indexed = 0
         self._derived = Derived()
 
     def check_writable(self, publish: bool) -> None:
@@ -63,13 +64,18 @@ class Store:
                     key = (file.path, status.st_ctime_ns, status.st_size)
                     if (result := known.get(key)) is None:
                         result = parse_result(_read(file.path, status.st_size))
+                        self._not_indexed += 1
                     results.append(parsed.setdefault(key, result))
                 except (OSError, DecodeError) as error:
                     stored.skipped.append(f"{file.path}: {error}")
-        if self._index and len(parsed.keys() - known.keys()) >= WORTH_WRITING_FROM:
-            self._index.write(parsed)
         self._parsed = parsed
         return stored
+
+    def update_index(self) -> None:
+        """Not part of `load`, whose caller may be in a hurry."""
+        if self._index and self._not_indexed >= WORTH_WRITING_FROM:
+            self._index.write(self._parsed)
+            self._not_indexed = 0
 
     def entry_folder(self, result: Result, published: bool) -> Path:
         return self._shelf(published) / "entries" / (re.sub(r"\W", "_", result.entry_hash)[:64] or "_")
@@ -100,6 +106,7 @@ class Store:
     def prepare_tables(self, publish: bool, settings: ContestSettings) -> Stored:
         """Loads, and does ahead what `derive_tables` need not do again."""
         self._tables(stored := self.load(), publish, settings)
+        self.update_index()
         return stored
 
     def _tables(self, stored: Stored, publish: bool, settings: ContestSettings) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from judge.builder.cache import cache_folder
 from judge.contest.site.cores import on_all_cores
 from judge.contest.site.folder import site_folder
 from judge.contest.site.outline import Entry, ProblemPage, outline
@@ -25,8 +26,9 @@ class Built:
 
 
 def build_site(contest: Contest, out: Path, with_local: bool = False) -> Built:
-    settings, store = contest.settings(), Store(contest.leaderboard)
+    settings, store = contest.settings(), Store(contest.leaderboard, cache_folder())
     stored = store.load()
+    store.update_index()
     site = outline(contest, settings, standings(stored.published, stored.local if with_local else [], settings))
     pages, static = Pages(site), static_files()
     with site_folder(out, {INDEX, *static, *(page.path for page in site.problems), *site.entry_paths}) as write:
