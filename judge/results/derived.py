@@ -37,8 +37,11 @@ class Derived:
         rows = (problem.csv_rows for problem in self._problems(published, local, settings))
         return table.as_csv(table.COLUMNS, ()) + "".join(rows)
 
+    def fields(self, published: Sequence[Result], settings: ContestSettings) -> list[Field]:
+        return [field for problem in self._problems(published, (), settings) for field in problem.fields]
+
     def page(self, published: Sequence[Result], settings: ContestSettings) -> str:
-        fields = [field for problem in self._problems(published, (), settings) for field in problem.fields]
+        fields = self.fields(published, settings)
         ranked = [replace(field, rows=field.ranked) for field in fields if field.is_current]
         return _PAGE_HEAD + table.as_markdown(ranked, overall(fields, settings), settings)
 

@@ -100,18 +100,19 @@ class Store:
         # Reading under the lock too means that the last writer has seen every result.
         with locked(self.folder):
             stored = self.load()
-            for name, text in self._tables(stored, publish, settings):
-                write_atomically(self.folder / name, text.encode())
+            csv = self._derived.csv(stored.published, stored.local, settings)
+            write_atomically(self.folder / "leaderboard.csv", csv.encode())
+            if publish:
+                write_atomically(self.folder / "README.md", self._derived.page(stored.published, settings).encode())
 
     def prepare_tables(self, publish: bool, settings: ContestSettings) -> Stored:
         """Loads, and does ahead what `derive_tables` need not do again."""
-        self._tables(stored := self.load(), publish, settings)
+        stored = self.load()
+        self._derived.csv(stored.published, stored.local, settings)
+        if publish:
+            self._derived.fields(stored.published, settings)
         self.update_index()
         return stored
-
-    def _tables(self, stored: Stored, publish: bool, settings: ContestSettings) -> list[tuple[str, str]]:
-        page = [("README.md", self._derived.page(stored.published, settings))] if publish else []
-        return [("leaderboard.csv", self._derived.csv(stored.published, stored.local, settings)), *page]
 
     def _shelf(self, published: bool) -> Path:
         return self.folder / ("results" if published else "local")
