@@ -7,11 +7,10 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
-from judge.sandbox.kernel import prctl
+from judge.sandbox.tree import die_with_parent
 
 JOBS_AT_A_TIME = 100
 _MOST_PROCESSES = 8
-_SIGNAL_AT_PARENTS_DEATH = 1
 _inherited: list[Callable[[], None]] = []
 
 
@@ -28,7 +27,7 @@ def on_all_cores(jobs: Sequence[Callable[[], None]]) -> None:
 
 def _inherit(jobs: Sequence[Callable[[], None]]) -> None:
     # An orphan would keep the folder locked. Ctrl-C is for the parent, which then hands out no more.
-    prctl(_SIGNAL_AT_PARENTS_DEATH, signal.SIGKILL)
+    die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _inherited.extend(jobs)
 
