@@ -80,6 +80,7 @@ def test_stopping(changes, size):
         ([49.8, 50.2] * 50, (False, True)),
         ([49.0, 51.0] * 50, (False, False)),
         ([4.0, 4.03] * 50, (True, True)),
+        ([4.0, 4.09] * 50, (False, False)),
     ],
 )
 def test_the_entry_needs_a_tighter_interval_than_the_reference(samples, settled):
@@ -95,6 +96,11 @@ def test_the_entry_needs_a_tighter_interval_than_the_reference(samples, settled)
         ([], [2.05, 1.9, 1.9, 2.05, 2.05, 1.9, 1.9], 6),
         ([], [1.9] * 20, 6),
         ([1.99, 2.04, 2.04, 1.88, 2.01, 1.99, 2.0, 1.99, 2.01], [2.0, 1.99, 1.83], 3),
+        # As on an H200, where the kinds lie closer together.
+        ([1.452, 1.46, 1.468, 1.472, 1.532, 1.54, 1.556, 1.572], [1.52, 1.524, 1.484], 3),
+        ([1.452, 1.46, 1.468, 1.472, 1.532, 1.54, 1.556, 3.0], [1.52, 1.484], 2),
+        ([1.83, 1.86, 1.88, 1.9, 1.99, 2.0, 2.04, 2.05], [1.91], 1),
+        ([1.45, 1.46] * 6, [1.52, 1.49], 2),
     ],
 )
 def test_slow_contexts_are_discarded(seen, offered, tried):

@@ -1,6 +1,6 @@
 """Gives every runner a CUDA context that launches equally fast.
 
-Contexts are not alike. On an H100 about half take 0.15 µs longer for every launch, for as long as they
+Contexts are not alike. About half take 0.1 to 0.15 µs longer for every launch, for as long as they
 live. That is 2% of a reference with 20 kernels, and an entrant could have it by trying again.
 """
 
@@ -13,14 +13,19 @@ from judge.protocol.messages import ContextTimes
 
 ENOUGH_TO_COMPARE = 6
 _MAX_REJECTED = 10
-_MARGIN = 1.05
+_NARROWEST_MARGIN, _WIDEST_MARGIN = 1.03, 1.05
 _LAUNCHES, _REPEATS = 8, 15
 
 
 def is_fast(context: ContextTimes, seen: Sequence[ContextTimes]) -> bool:
-    # A low rank, since a run of slow contexts must not become the standard.
+    """The line runs between the two kinds, since cards differ in how far apart those are."""
+    if len(seen) < ENOUGH_TO_COMPARE:
+        return False
     launches_us = sorted(each.launch_us for each in seen)
-    return len(seen) >= ENOUGH_TO_COMPARE and context.launch_us <= _MARGIN * launches_us[len(seen) // 16]
+    # A low rank, since a run of slow contexts must not become the standard.
+    fast_us, slow_us = launches_us[len(seen) // 16], launches_us[3 * len(seen) // 4]
+    between_us = max((fast_us + slow_us) / 2, _NARROWEST_MARGIN * fast_us)
+    return context.launch_us <= min(between_us, _WIDEST_MARGIN * fast_us)
 
 
 def span_overhead_us(seen: Sequence[ContextTimes]) -> float:

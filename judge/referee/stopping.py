@@ -18,12 +18,13 @@ QUICK_BUDGET_S = 0.45
 """For a warm session, where timing is most of the wait."""
 BULK_BUDGET_S = 0.2
 """For a batch, whose scores are over many entries."""
-MAX_BATCH = 32
+MAX_BATCH = 16
+"""Small, since each batch gives the large tensors another place."""
 _BATCH_S = 0.25
 _SAFETY = 2.0
 _UNTIMED_CALLS, _UNTIMED_BUDGET_S = 3, 6.0
 _FINEST_US = 0.016
-_REFERENCE_PRECISION, _REFERENCE_FINEST_US = 0.005, 0.05
+_REFERENCE_PRECISION, _REFERENCE_FINEST_US = 0.005, 0.025
 
 
 @dataclass(frozen=True)

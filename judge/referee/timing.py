@@ -10,7 +10,7 @@ from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
 _LOOK_AROUND_EVERY_S = 0.25
-_FEWEST_PLACEMENTS = 8
+_FEWEST_PLACEMENTS = 16
 
 
 @dataclass(frozen=True)
