@@ -18,14 +18,12 @@ import judge
 from benchmarks.pairs import ROOT, Pair, accepted, entries_option, reference_file
 from judge.session.session import SingleRun
 
-OTHER_RUNS = 3
-"""Under the stock build, and in a Session."""
-
 
 @click.command()
 @entries_option
 @click.option("--runs", default=5, show_default=True)
-def main(entries: Sequence[Pair], runs: int) -> None:
+@click.option("--other-runs", default=3, show_default=True, help="How many of them also go stock, and in a Session.")
+def main(entries: Sequence[Pair], runs: int, other_runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         mirrors = [(problem, _as_entry(problem, Path(scratch))) for problem in dict(entries)]
         kernel_us = _cupti_times(entries, Path(scratch))
@@ -37,12 +35,12 @@ def main(entries: Sequence[Pair], runs: int) -> None:
             with SingleRun("cuda") as session:
                 for pair, found in results.items():
                     found.append(accepted(session.evaluate(*pair, record=False)))
-                if run < OTHER_RUNS:
+                if run < other_runs:
                     for pair, found in stock.items():
                         found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
             click.echo(f"run {run + 1}: {[found[-1].time_us for found in results.values()]} µs", err=True)
         with judge.Session("cuda") as session:
-            for pair in [*entries] * min(runs, OTHER_RUNS):
+            for pair in [*entries] * min(runs, other_runs):
                 quick[pair].append(accepted(session.evaluate(*pair, record=False)))
     print(f"{results[entries[0]][0].device.name}, {runs} runs. Spread is (max - min) / median.\n")
     print(f"{'entry':<42}{'judge µs':>10}{'CUPTI µs':>10}{'gap µs':>8}{'spread':>8}{'stock µs':>10}", end="")

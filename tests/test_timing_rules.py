@@ -51,6 +51,15 @@ def test_the_median_moves_by_less_than_a_tick():
     assert 1 < estimate([1.0] * 52 + [2.0] * 48).median < 1.5
 
 
+@pytest.mark.parametrize("first_step", [0.0, 0.03, 0.06, 0.09, 0.12, 0.15])
+def test_the_median_does_not_follow_the_steps_that_times_fall_on(first_step):
+    draw = random.Random(0)
+    true_us = [draw.gauss(4, 0.1) for _ in range(2000)] + [3.0, 5.0] * 50
+    found = estimate([first_step + 0.16 * round((time - first_step) / 0.16) for time in true_us])
+    assert found.median == pytest.approx(4, abs=0.01)
+    assert found.low <= found.median <= found.high
+
+
 @pytest.mark.parametrize(
     ("changes", "size"),
     [
