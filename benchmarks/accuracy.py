@@ -39,6 +39,9 @@ def main(entries: Sequence[Pair], runs: int, other_runs: int) -> None:
                     for pair, found in stock.items():
                         found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
             click.echo(f"run {run + 1}: {[found[-1].time_us for found in results.values()]} µs", err=True)
+            for pair, found in results.items():
+                for note in found[-1].notes:
+                    click.echo(f"  {pair[0]} {pair[1].name}: {note}", err=True)
         with judge.Session("cuda") as session:
             for pair in [*entries] * min(runs, other_runs):
                 quick[pair].append(accepted(session.evaluate(*pair, record=False)))
