@@ -21,8 +21,8 @@ from judge.session.session import SingleRun
 
 @click.command()
 @entries_option
-@click.option("--runs", default=5, show_default=True)
-@click.option("--other-runs", default=3, show_default=True, help="How many of them also go stock, and in a Session.")
+@click.option("--runs", type=click.IntRange(1), default=5, show_default=True)
+@click.option("--other-runs", type=click.IntRange(1), default=3, show_default=True, help="Stock, and in a Session.")
 def main(entries: Sequence[Pair], runs: int, other_runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         mirrors = [(problem, _as_entry(problem, Path(scratch))) for problem in dict(entries)]
