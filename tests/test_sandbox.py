@@ -117,6 +117,26 @@ def test_ordinary_work_goes_on_inside(cpu):
     assert result.accepted, result.message
 
 
+@pytest.mark.parametrize(("visible", "said"), [("0", "opened"), ("", "PermissionError")])
+def test_a_process_that_is_given_no_gpu_cannot_open_one(visible, said, tmp_path):
+    (tmp_path / "gpu0").touch()
+    (tmp_path / "scratch").mkdir()
+    program = """
+        import os, pathlib
+        from judge.sandbox import confinement
+        confinement._GPU_FILES = ("gpu*",)
+        confinement.confine(pathlib.Path("scratch"), [])
+        os.environ["CUDA_VISIBLE_DEVICES"] = "0"
+        open("gpu0", "rb+")
+        print("opened")
+    """
+    variables = {"CUDA_VISIBLE_DEVICES": visible, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(program)], env=variables, capture_output=True, text=True
+    )
+    assert (done.stdout + done.stderr).splitlines()[-1].startswith(said)
+
+
 @pytest.mark.gpu
 def test_triton_compiles_inside_and_counts_as_the_entrys_own(gpu):
     kernel = """

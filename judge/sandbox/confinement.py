@@ -20,7 +20,8 @@ _NO_NEW_PRIVILEGES = 38
 # Root may need these two to reach a Python in another user's folder. Landlock still decides.
 _OVERRIDE_PERMISSIONS = 0b110
 # CUDA names its threads through /proc/self, and does not start if it cannot.
-_WRITABLE = ("/proc/self", "/dev/null", "/dev/zero", "/dev/nvidia*", "/dev/dxg")
+_WRITABLE = ("/proc/self", "/dev/null", "/dev/zero")
+_GPU_FILES = ("/dev/nvidia*", "/dev/dxg")
 
 
 def isolation() -> str:
@@ -42,7 +43,9 @@ def confine(scratch: Path, readable: Sequence[str]) -> None:
         prctl(_NO_NEW_PRIVILEGES, 1)
         keep_capabilities(_OVERRIDE_PERMISSIONS)
     if abi:
-        landlock.restrict(readable, [str(scratch), *(path for name in _WRITABLE for path in glob.glob(name))], abi)
+        # What is meant to do without a GPU runs beside timed calls, and could undo the variable.
+        writable = _WRITABLE + _GPU_FILES * (os.environ.get("CUDA_VISIBLE_DEVICES") != "")
+        landlock.restrict(readable, [str(scratch), *(path for name in writable for path in glob.glob(name))], abi)
     if 0 < abi < landlock.REFER_FROM:
         # The first Landlock lets no file move to another folder, as Triton's cache does with each of its files.
         os.replace = _or_by_copying(os.replace)
