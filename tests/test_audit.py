@@ -12,6 +12,7 @@ from judge.protocol.values import Slot, TensorValue
 from judge.referee.audit import Calibration, Effort, Readings, hold_to_account, is_slower, take_readings, varies
 from judge.referee.gpu_clock import probes_for
 from judge.referee.readings import Reading
+from judge.referee.switches import extra_us
 
 SWITCHES_US, TURNS_US, RUNNERS_ADDRESS, CHUNK = 290, 150, 2**40, 64
 
@@ -20,9 +21,9 @@ def reading(call_us, turns_us=TURNS_US):
     return Reading(SWITCHES_US + call_us, turns_us, [], torch.empty(0))
 
 
-def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, disturbed=False, drifted=False):
+def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, disturbed=False, drifted=False, extra_us=0):
     calibration = Calibration([reading(each) for each in stand_in_us], [10] * 6)
-    return hold_to_account([claimed_us] * 9, Readings(signal, readings), calibration, disturbed, drifted)
+    return hold_to_account([claimed_us] * 9, Readings(signal, readings, extra_us), calibration, disturbed, drifted)
 
 
 @pytest.mark.parametrize(
@@ -31,15 +32,29 @@ def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, dist
         (5, 5, 5, False),
         (5, 6.5, 5, False),
         (9, 5, 9, False),
-        (1, 5, 3.075, False),
-        (80, 100, 94.75, False),
-        (9, 100, 94.75, True),
+        (1, 5, 2.8, False),
+        (40, 44, 41.8, False),
+        (80, 100, 95, False),
+        (9, 100, 95, True),
     ],
 )
 def test_a_time_is_believed_down_to_the_slack(claimed_us, true_us, believed_us, forgery):
     found = audit(claimed_us, [reading(true_us)] * 6)
     assert found.believed_us == pytest.approx([believed_us] * 9)
     assert (found.raised_the_time, found.shows_forgery) == (believed_us > claimed_us, forgery)
+
+
+@pytest.mark.parametrize("context_us", [-2.5, 2.7])
+def test_a_context_that_switches_at_another_cost_neither_gains_nor_loses(context_us):
+    usual = [288.6, 287.9, 288.0, 288.1, 287.8, 288.7, 288.0, 288.2, 288.0, 2300]
+    found_us = extra_us([each + context_us for each in usual], usual)
+    readings = [reading(3.7 + context_us)] * 6
+    assert not audit(3.7, readings, extra_us=found_us).raised_the_time
+    assert audit(0.1, readings, extra_us=found_us).believed_us == pytest.approx([1.5] * 9)
+
+
+def test_a_disturbed_comparison_of_contexts_is_not_used():
+    assert extra_us([288] * 3 + [2300] * 7, [288] * 10) == extra_us([288] * 10, [300] * 10) == 0
 
 
 def test_disturbed_calls_do_not_count_against_an_entry():

@@ -9,6 +9,7 @@ import pytest
 
 from judge.devices.contexts import choose, open_fast_context, span_overhead_us
 from judge.protocol.messages import ContextTimes
+from judge.referee import launch_lag
 from judge.referee.statistics import estimate
 from judge.referee.stopping import (
     BUDGET_S,
@@ -130,6 +131,21 @@ def test_a_batch_measures_contexts_only_until_the_overhead_is_known(seen, any_wi
     monkeypatch.setattr("judge.devices.contexts.driver", Mock())
     monkeypatch.setattr("judge.devices.contexts._measure", lambda: usual)
     assert len(open_fast_context(0, [usual] * seen, any_will_do)) == measured
+
+
+def test_a_runners_lag_is_against_the_recent_ones_that_were_undisturbed(monkeypatch, tmp_path):
+    monkeypatch.setattr(launch_lag, "_idle_span_us", lambda driver: driver.span_us)
+
+    def lags_us(*spans_us, gpu="one"):
+        drivers = [Mock(span_us=span_us, lag_us=0.0) for span_us in spans_us]
+        launch_lag.level(Mock(cache=tmp_path, device=Mock(identity=gpu)), drivers)
+        return [driver.lag_us for driver in drivers]
+
+    assert lags_us(1.40, 1.48) == pytest.approx([-0.04, 0.04])
+    assert lags_us(9.0, None) == [0, 0]
+    assert lags_us(1.48, 1.48) == pytest.approx([0.02, 0.02])
+    assert lags_us(1.60, 1.60, gpu="other") == pytest.approx([0, 0])
+    assert lags_us(None, None, gpu="busy") == [0, 0]
 
 
 def test_a_time_between_two_ticks_gets_no_overtime():

@@ -23,6 +23,7 @@ _NOT_READY = 600
 _EVENT_RESOLUTION_US = 0.032
 _FLUSH_PASSES = 3
 _DITHERING_LAUNCHES = 8
+_IDLE_BLOCKS, _IDLE_THREADS = 1024, 256
 
 
 class Gpu(Device):
@@ -126,6 +127,9 @@ class Gpu(Device):
     def stopwatch(self, timing: Timing, ticket: int) -> Stopwatch:
         gate = self._gate if timing is Timing.GATED else None
         return _EventWatch(self._events, gate, ticket, self._overhead_us, self._empty_kernel)
+
+    def launch_idle_blocks(self) -> None:
+        driver.launch(self._empty_kernel, (_IDLE_BLOCKS, 1), _IDLE_THREADS)
 
     def wait_at_gate(self, ticket: int) -> None:
         driver.hold_stream(self._gate, ticket)

@@ -155,7 +155,7 @@ class RunCalls(Tagged):
     """The first call's place at the gate."""
     signal: Signal = Signal.LATE
     stand_in: int | None = None
-    """In place of the model, write so many bytes and fill the outputs."""
+    """In place of the model, write so many bytes and fill the outputs. For none, launch an empty kernel."""
     watch_kernels: bool = False
     shift: int = 0
     """How many bytes to set aside meanwhile, so that the large tensors lie elsewhere."""

@@ -8,8 +8,8 @@ from judge.protocol.messages import Signal
 from judge.referee.readings import Reading
 from judge.referee.statistics import estimate
 
-_SLACK_US, _SLACK_SHARE = 1.75, 0.035
-"""Together, how far below the outside clock a time may lie: what honest calls need, and what a forger can take."""
+_SLACK_US, _SLACK_SHARE = 2.2, 0.05
+"""The larger is how far below the outside clock a time may lie: what honest calls need, and what a forger can take."""
 _NEEDED, _FIRST_CALLS, _BUDGET_S = 2, 3, 0.5
 _LONGEST_EARLY_US = 1000.0
 _NOISE_US, _NOISE_SHARE = 5.0, 0.1
@@ -33,6 +33,8 @@ class Effort:
 class Readings:
     signal: Signal
     taken: Sequence[Reading]
+    extra_switch_us: float = 0.0
+    """What the switches to this runner take more than those to the one that is calibrated."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def hold_to_account(
 ) -> Audit:
     """`disturbed`: the GPU was throttled, or had other users. `drifted`: the reference too was slower at the end."""
     between = [reading.between_us for reading in calibration.readings]
-    switches_us = _low(between) - median(calibration.events_us)
+    switches_us = _low(between) - median(calibration.events_us) + readings.extra_switch_us
     turns_us = median(reading.own_us for reading in calibration.readings)
     # A runner that got in during one of the referee's turns made it longer, by its work and by two switches.
     times = [
@@ -132,7 +134,7 @@ def varies(samples_us: Sequence[float]) -> bool:
 
 
 def _slack_us(time_us: float) -> float:
-    return _SLACK_US + _SLACK_SHARE * time_us
+    return max(_SLACK_US, _SLACK_SHARE * time_us)
 
 
 def _scatter(samples: Sequence[float]) -> float:

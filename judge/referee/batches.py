@@ -27,6 +27,8 @@ class Driver:
     cpu_clock: CpuClock
     stand_in: int | None = None
     watches_kernels: bool = False
+    lag_us: float = 0.0
+    """How much later than usual its runner's kernels start. It is taken off each gated sample."""
     samples_us: list[float] = field(default_factory=list)
     call_s: float = 0.0
     """What a call of the last batch took, all told."""
@@ -125,7 +127,8 @@ class Driver:
             if reply is None:
                 remote.expect(Returned)
             replies.append(self._called())
-        return replies, list(compress(self._finished(len(tickets)), held))
+        spans_us = compress(self._finished(len(tickets)), held)
+        return replies, [max(span_us - self.lag_us, span_us / 2) for span_us in spans_us]
 
     def _patience_s(self) -> float:
         return min(_GATE_PATIENCE_S + 2 * self.call_s, _LONGEST_PATIENCE_S)

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from dataclasses import replace
 from itertools import compress
 
 from judge.protocol.messages import Signal, Timing
@@ -14,6 +15,7 @@ from judge.referee.gpu_clock import GpuClock, visible_parts
 from judge.referee.readings import Reading
 from judge.referee.reference import Reference
 from judge.referee.room import Room
+from judge.referee.switches import measure_extra_us
 from judge.referee.venue import Venue
 from judge.results.result import Verdict
 
@@ -31,6 +33,13 @@ class CrossCheck:
         self.audit: Audit | None = None
         """None where the outside clock did not run."""
         self.reference_was_slowed = False
+        self._extra_switch_us = 0.0
+
+    def prepare(self) -> None:
+        """Before the entry is loaded."""
+        entry = self._entry.remote
+        if entry.line.lends_memory:
+            self._extra_switch_us = measure_extra_us(self._venue.device, entry, self._reference.remote)
 
     def run(self, answer: Value, disturbances: list[str]) -> None:
         """Ends the entry's process, and adds to `disturbances`. `answer` is the layout of an ordinary one."""
@@ -78,7 +87,7 @@ class CrossCheck:
         effort = Effort(max(wanted, fewest), self._room.calls_in_a_batch, self._now_s, fewest)
         with closing(GpuClock(self._venue.device, entry.remote, self._reference.remote.arena)) as clock:
             if readings := take_readings(play, effort, entry.driver.gated_us()):
-                return readings
+                return replace(readings, extra_switch_us=self._extra_switch_us)
         raise RejectionError(Verdict.RULE_VIOLATION, LATE)
 
     def _new_baseline(self, calibrate: bool) -> Baseline:

@@ -8,7 +8,7 @@ import torch
 
 from judge.common.errors import MisfitError, ProblemError
 from judge.protocol.messages import Draw
-from judge.referee import limits
+from judge.referee import launch_lag, limits
 from judge.referee.calls import Calls
 from judge.referee.cross_check import CrossCheck
 from judge.referee.entry import Entry
@@ -53,6 +53,8 @@ class Match:
         self.venue.progress("Loading")
         for remote in (self.reference.remote, self.entry.remote):
             remote.emulate_if_needed(derived_seed(self._seed, "warps"))
+        if self.venue.device.info.kind == "cuda":
+            self._measure_runners()
         # The entry builds while the reference does its first work.
         self.entry.remote.limit_s = limits.time_limit_s(self._job)
         with ThreadPoolExecutor(1) as pool:
@@ -102,6 +104,14 @@ class Match:
         if self.dropout_off or self.venue.is_emulated or reference.remote.builds.made or reference.is_spent:
             return False
         return reference.remote.arena.total_size() + reference.footprint() <= 2 * self.venue.device.batch_bytes
+
+    def _measure_runners(self) -> None:
+        """While no entry can have a hand in it."""
+        if not self._job.quick_timing:
+            launch_lag.level(self.venue, (self.entry.driver, self.reference.driver))
+        # A batch would have to wait here for the runners that it is opening.
+        if not self._job.in_bulk:
+            self.cross_check.prepare()
 
     def _start_reference(self) -> tuple[list[Case], Mode]:
         """The first call's answer, and the mode for the entry."""

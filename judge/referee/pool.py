@@ -16,9 +16,9 @@ from judge.devices.loans import Loans
 from judge.devices.lock import DeviceLock
 from judge.protocol.arena import Arena
 from judge.protocol.channel import Channel, ChannelClosedError
-from judge.protocol.messages import MAX_RUNNER_MESSAGE, Open, Opened, Reply
+from judge.protocol.messages import MAX_RUNNER_MESSAGE, ContextTimes, Open, Opened, Reply
 from judge.referee.audit import Baseline
-from judge.referee.context_record import ContextRecord
+from judge.referee.device_record import DeviceRecord
 from judge.sandbox.process import Process, Spawner
 
 _START_WITHIN_S = 120.0
@@ -99,6 +99,11 @@ class RunnerPool:
             wanted = 2 * self._device.spare_runners - len(self._spares)
             self._spares += [self._threads.submit(self._open, cache) for _ in range(wanted)]
 
+    def open_next(self, cache: Path) -> None:
+        """For jobs that need one runner each."""
+        if self._in_bulk and self._device.opens_slowly and not self._spares:
+            self.top_up(cache)
+
     def end_spares(self) -> None:
         """Returns once their memory is free."""
         while self._spares:
@@ -120,7 +125,7 @@ class RunnerPool:
             line.loans.clear()
 
     def _open(self, cache: Path) -> Line:
-        device, record = self._device, ContextRecord(cache, self._device.identity)
+        device, record = self._device, DeviceRecord(cache, self._device.identity, tuple[ContextTimes, ...])
         process = self._spawner.spawn("judge.runner.main", device.runner_environment)
         line = Line(process, Channel(process.connection, Reply, MAX_RUNNER_MESSAGE, takes_files=True))
         try:

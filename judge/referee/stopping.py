@@ -16,7 +16,7 @@ OVERTIME_S, OVERTIME_FROM = 0.4, 1.5
 """For an entry whose interval is still so many times as wide as wanted."""
 QUICK_BUDGET_S = 0.45
 """For a warm session, where timing is most of the wait."""
-BULK_BUDGET_S = 0.2
+BULK_BUDGET_S = 0.1
 """For a batch, whose scores are over many entries."""
 MAX_BATCH = 16
 """Small, since each batch gives the large tensors another place."""

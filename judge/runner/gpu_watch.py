@@ -58,7 +58,11 @@ def stand_in(call: Call, link: Link, size: int) -> Callable[..., object]:
 
     def forward(*_: object) -> object:
         assert call.expected is not None
-        torch.zeros(size, dtype=torch.uint8, device=link.device.torch_device)
+        assert isinstance(link.device, Gpu)
+        if size:
+            torch.zeros(size, dtype=torch.uint8, device=link.device.torch_device)
+        else:
+            link.device.launch_idle_blocks()
         return link.arena.copy_out(call.expected, [], torch.zeros_like)
 
     return forward

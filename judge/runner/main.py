@@ -53,7 +53,6 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
 
 class Runner:
     _loaded: Load
-    _model: nn.Module
     _drawer: Drawer
 
     def __init__(self, link: Link, scratch: Path) -> None:
@@ -62,6 +61,7 @@ class Runner:
         self._extensions = Extensions(link.build, scratch, lambda symbol: link.device.note_missing_symbol(symbol))
         self._extensions.install()
         self._caller = Caller(link, self._extensions)
+        self._model = nn.Module()  # A stand-in may be called before any model is loaded.
         self._dropout_off = False
         self._saved: BinaryIO | None = None
         self._twins: dict[int, Twin] = {}

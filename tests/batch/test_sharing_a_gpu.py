@@ -66,3 +66,12 @@ def test_a_batch_opens_runners_together_and_ends_them_for_a_large_problem(in_bul
     Room(Mock(device=device, pool=pool), reference, Mock()).require()
     assert pool.spares == spares
     assert sum(line.process.wait_until_gone.called for line in lines) == 8 * in_bulk - spares
+
+
+@pytest.mark.parametrize(("in_bulk", "opens_slowly", "spares"), [(True, True, 1), (False, True, 0), (True, False, 0)])
+def test_a_batchs_checker_opens_one_runner_ahead(in_bulk, opens_slowly, spares, tmp_path):
+    pool = RunnerPool(Mock(spare_runners=4, opens_slowly=opens_slowly), Mock(), in_bulk)
+    pool._open = lambda cache: Mock()
+    for _ in range(3):
+        pool.open_next(tmp_path)
+    assert pool.spares == spares

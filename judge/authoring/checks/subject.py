@@ -27,6 +27,7 @@ class Subject:
         self._venue = venue
         self._series = series
         self._line = venue.pool.take_for_reference(venue.cache, job.blank.problem_hash).result()
+        venue.pool.open_next(venue.cache)
         seed = derived_seed(job.blank.seed, "models", series)
         self.reference = Reference(venue, self._line, seed, limits.reference_step_limit_s(job))
         self.oracle = Oracle(self.reference, job.problem, venue.device.chunk, make_room=lambda: None)

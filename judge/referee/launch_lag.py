@@ -1,0 +1,45 @@
+"""How much later than usual a runner's kernels start.
+
+Even fast contexts differ in that by 0.08 µs, which is 2% of a short time. An empty kernel of many blocks shows it.
+"""
+
+from collections.abc import Sequence
+from statistics import fmean, median
+
+from judge.protocol.messages import Timing
+from judge.referee.batches import Driver
+from judge.referee.device_record import DeviceRecord
+from judge.referee.idle_calls import IDLE_CALL, idle_driver
+from judge.referee.statistics import estimate
+from judge.referee.stopping import MAX_BATCH
+from judge.referee.venue import Venue
+
+_BATCHES = 12
+_LARGEST_US = 0.2
+"""Contexts differ by no more. Beyond it, the GPU was disturbed or ran at another speed."""
+
+
+def level(venue: Venue, drivers: Sequence[Driver]) -> None:
+    """Sets each one's lag. Call it before any entry is loaded."""
+    spans = [(driver, span_us) for driver in drivers if (span_us := _idle_span_us(driver))]
+    record = DeviceRecord(venue.cache, f"{venue.device.identity}-spans", tuple[float, ...])
+    recent_us = record.add(tuple(span_us for _, span_us in spans))
+    for driver, span_us in spans:
+        driver.lag_us = _lag_us(span_us, recent_us)
+
+
+def _lag_us(span_us: float, recent_us: Sequence[float]) -> float:
+    """`recent_us` holds `span_us` too."""
+    middle_us = median(recent_us)
+    if abs(span_us - middle_us) > _LARGEST_US:
+        return 0.0
+    # Not the median itself, which would jump between the kinds of context.
+    return span_us - fmean(each for each in recent_us if abs(each - middle_us) <= _LARGEST_US)
+
+
+def _idle_span_us(driver: Driver) -> float | None:
+    with idle_driver(driver.remote, stand_in=0) as idle:
+        idle.run([IDLE_CALL], timed=True, reveal=lambda: None)
+        for _ in range(_BATCHES):
+            idle.run([IDLE_CALL] * MAX_BATCH, timed=True, reveal=lambda: None)
+    return estimate(idle.samples_us).median if idle.timing is Timing.GATED else None
