@@ -52,6 +52,13 @@ def test_the_median_moves_by_less_than_a_tick():
     assert 1 < estimate([1.0] * 52 + [2.0] * 48).median < 1.5
 
 
+@pytest.mark.parametrize("late", [0, 100, 300])
+def test_a_short_time_does_not_follow_the_share_of_late_samples(late):
+    draw = random.Random(0)
+    samples = [draw.gauss(3.6, 0.08) for _ in range(1000 - late)] + [draw.uniform(3.9, 4.3) for _ in range(late)]
+    assert estimate(samples).median == pytest.approx(3.6, abs=0.01)
+
+
 @pytest.mark.parametrize("first_step", [0.0, 0.03, 0.06, 0.09, 0.12, 0.15])
 def test_the_median_does_not_follow_the_steps_that_times_fall_on(first_step):
     draw = random.Random(0)

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
 import torch
@@ -23,7 +24,7 @@ _NOT_READY = 600
 _EVENT_RESOLUTION_US = 0.032
 _FLUSH_PASSES = 3
 _DITHERING_LAUNCHES = 8
-_IDLE_BLOCKS, _IDLE_THREADS = 1024, 256
+_IDLE_BLOCKS, _IDLE_THREADS = range(512, 1536, 16), 256
 
 
 class Gpu(Device):
@@ -46,6 +47,7 @@ class Gpu(Device):
         self.lender = Lender()
         self._index = index
         self._earlier_peak = 0
+        self._idle_blocks = cycle(_IDLE_BLOCKS)
         self.cache_bytes = properties.L2_cache_size
         self._runtimes: list[ctypes.CDLL] = []
         self._events: list[tuple[ctypes.c_void_p, ...]] = []
@@ -129,7 +131,8 @@ class Gpu(Device):
         return _EventWatch(self._events, gate, ticket, self._overhead_us, self._empty_kernel)
 
     def launch_idle_blocks(self) -> None:
-        driver.launch(self._empty_kernel, (_IDLE_BLOCKS, 1), _IDLE_THREADS)
+        """Their number goes round, since kernels of one length would all end on the same step of the clock."""
+        driver.launch(self._empty_kernel, (next(self._idle_blocks), 1), _IDLE_THREADS)
 
     def wait_at_gate(self, ticket: int) -> None:
         driver.hold_stream(self._gate, ticket)

@@ -10,11 +10,11 @@ from judge.protocol.messages import Timing
 from judge.referee.batches import Driver
 from judge.referee.device_record import DeviceRecord
 from judge.referee.idle_calls import IDLE_CALL, idle_driver
-from judge.referee.statistics import estimate
 from judge.referee.stopping import MAX_BATCH
 from judge.referee.venue import Venue
 
 _BATCHES = 12
+"""Whole rounds of the empty kernel's sizes."""
 _LARGEST_US = 0.2
 """Contexts differ by no more. Beyond it, the GPU was disturbed or ran at another speed."""
 
@@ -42,4 +42,6 @@ def _idle_span_us(driver: Driver) -> float | None:
         idle.run([IDLE_CALL], timed=True, reveal=lambda: None)
         for _ in range(_BATCHES):
             idle.run([IDLE_CALL] * MAX_BATCH, timed=True, reveal=lambda: None)
-    return estimate(idle.samples_us).median if idle.timing is Timing.GATED else None
+    if idle.timing is not Timing.GATED:
+        return None
+    return fmean(sorted(idle.samples_us)[: len(idle.samples_us) * 9 // 10])

@@ -10,7 +10,7 @@ from judge.referee.venue import Venue
 
 _WARM_UP_CALLS = 2
 _LOOK_AROUND_EVERY_S = 0.25
-_FEWEST_PLACEMENTS = 16
+_FEWEST_PLACEMENTS = 24
 
 
 @dataclass(frozen=True)
