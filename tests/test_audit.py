@@ -32,7 +32,7 @@ def audit(claimed_us, readings, signal=Signal.EARLY, stand_in_us=(10,) * 6, dist
         (5, 5, 5, False),
         (5, 6.5, 5, False),
         (9, 5, 9, False),
-        (1, 5, 2.8, False),
+        (1, 5, 2.9, False),
         (40, 44, 41.8, False),
         (80, 100, 95, False),
         (9, 100, 95, True),
@@ -50,7 +50,7 @@ def test_a_context_that_switches_at_another_cost_neither_gains_nor_loses(context
     found_us = extra_us([each + context_us for each in usual], usual)
     readings = [reading(3.7 + context_us)] * 6
     assert not audit(3.7, readings, extra_us=found_us).raised_the_time
-    assert audit(0.1, readings, extra_us=found_us).believed_us == pytest.approx([1.5] * 9)
+    assert audit(0.1, readings, extra_us=found_us).believed_us == pytest.approx([1.6] * 9)
 
 
 def test_a_disturbed_comparison_of_contexts_is_not_used():

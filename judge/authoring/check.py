@@ -56,6 +56,9 @@ class ProblemChecker:
         failed = any(finding.status == "failed" for finding in judged.findings)
         return Checked(result.problem, "failed" if failed else "passed", judged.findings, result.seed, result.device)
 
+    def warm_up(self) -> None:
+        self._referee.warm_up()
+
     def retire(self) -> None:
         self._referee.retire()
 

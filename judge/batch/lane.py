@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Future
 from dataclasses import replace
 
-from judge.authoring.check import ProblemChecker
+from judge.batch.checkers import Checkers
 from judge.batch.tasks import Answer, Task, Worker
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
@@ -27,9 +27,8 @@ class Lane:
         self._examiner.warm_up()
         # On the CPU, one check has work for every core.
         at_once = min(CHECKS_AT_ONCE, slots) if seat.info.kind == "cuda" else 1
-        self._checkers = [ProblemChecker(seat.name, sandbox=sandbox, only_junk=True) for _ in range(at_once)]
-        self._idle_checkers = list(self._checkers)
-        self._small_problems: set[str] = set()
+        self._checkers = Checkers(seat.name, sandbox, at_once)
+        self._checks_that_fit: dict[str, int] = {}
         self._changed = threading.Condition()
         self._ready: list[Task] = []
         self._running: list[Task] = []
@@ -56,8 +55,7 @@ class Lane:
 
     def close(self) -> None:
         self._examiner.retire()
-        for checker in self._checkers:
-            checker.retire()
+        self._checkers.retire()
 
     def _in_turn(self, task: Task) -> Answer:
         with self._changed:
@@ -68,7 +66,6 @@ class Lane:
             self._last_problem = task.problem.id
             self._changed.notify_all()
         try:
-            self._clear_the_device_for(task)
             return self._check(task) if task.kind == "check" else self._judge(task)
         finally:
             with self._changed:
@@ -76,26 +73,19 @@ class Lane:
                 self._changed.notify_all()
 
     def _next(self) -> Task:
-        """The last problem's reference still has its process."""
-        return min(self._ready, key=lambda task: task.problem.id != self._last_problem)
+        """Large checks first, since checkers must make way for them. The last problem's reference has its process."""
+        return min(self._ready, key=lambda task: (self._places(task), task.problem.id != self._last_problem))
 
     def _has_room_for(self, task: Task) -> bool:
-        sharers = [*self._running, task]
-        return not self._running or (len(sharers) <= len(self._checkers) and all(map(self._may_share, sharers)))
+        return len(self._running) < min(map(self._places, [*self._running, task]))
 
-    def _may_share(self, task: Task) -> bool:
-        """A check times nothing."""
-        return task.kind == "check" and task.problem.id in self._small_problems
-
-    def _clear_the_device_for(self, task: Task) -> None:
-        """Idle processes hold memory, and would pass for other users of the GPU."""
-        if task.kind == "check":
-            self._examiner.close()
-        if not self._may_share(task):
-            for checker in self._idle_checkers[: -1 if task.kind == "check" else None]:
-                checker.close()
+    def _places(self, task: Task) -> int:
+        """How many tasks may run at once while it does. A check times nothing."""
+        fit = self._checks_that_fit.get(task.problem.id, 1) if task.kind == "check" else 1
+        return max(1, min(fit, self._checkers.count))
 
     def _judge(self, task: Task) -> Answer:
+        self._checkers.make_way(places=0)
         try:
             judged = self._examiner.examine(task.problem, task.entry, task.options)
         except ProblemError:
@@ -103,16 +93,13 @@ class Lane:
                 raise
             # Our rule was only to be heard, and its float64 run may have ended the reference's process.
             judged = self._examiner.examine(task.problem, task.entry, replace(task.options, compare_rules=False))
-        if judged.is_small:
-            self._small_problems.add(task.problem.id)
+        if judged.checks_that_fit:
+            self._checks_that_fit[task.problem.id] = judged.checks_that_fit
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
 
     def _check(self, task: Task) -> Answer:
-        checker = self._idle_checkers.pop()
-        try:
-            checked = checker.check(task.problem)
-        finally:
-            self._idle_checkers.append(checker)
+        self._examiner.close()
+        checked = self._checkers.check(task.problem, self._places(task), waiting=len(self._ready))
         failed = [finding for finding in checked.findings if finding.status == "failed"]
         if checked.status == "judge_error":
             return Answer(trouble=checked.findings[0].message)

@@ -66,8 +66,8 @@ class Judged(Tagged):
     profile: Profile | None = None
     ran_own_kernel: bool | None = None
     rules_disagree: bool = False
-    is_small: bool = False
-    """Whether several checks of such a problem fit on the device at once."""
+    checks_that_fit: int = 0
+    """How many checks of such a problem the device has memory for."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from judge.protocol.messages import Signal
 from judge.referee.readings import Reading
 from judge.referee.statistics import estimate
 
-_SLACK_US, _SLACK_SHARE = 2.2, 0.05
+_SLACK_US, _SLACK_SHARE = 2.1, 0.05
 """The larger is how far below the outside clock a time may lie: what honest calls need, and what a forger can take."""
 _NEEDED, _FIRST_CALLS, _BUDGET_S = 2, 3, 0.5
 _LONGEST_EARLY_US = 1000.0

@@ -54,7 +54,7 @@ def judge_job(venue: Venue) -> Judged:
             result,
             ran_own_kernel=ran_own_kernel if result.accepted else None,
             rules_disagree=match.oracle.rules_disagree(result.accepted),
-            is_small=match.is_small,
+            checks_that_fit=match.checks_that_fit,
         )
 
 
@@ -78,7 +78,6 @@ def _lines(venue: Venue) -> tuple[Line, Line]:
     """The reference's runner and the entry's. They open the device while the referee does."""
     opening = [venue.pool.take_for_reference(venue.cache, venue.job.blank.problem_hash), venue.pool.take(venue.cache)]
     try:
-        venue.pool.stock_up(venue.cache)
         with closing(venue.new_lock()) as lock, lock.shared():
             venue.device.start()
         return opening[0].result(), opening[1].result()

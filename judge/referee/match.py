@@ -45,7 +45,7 @@ class Match:
         self.cross_check = CrossCheck(venue, self.reference, self.entry, self.calls, self._room)
         self.dropout_off = False
         self.weights_copied = True
-        self.is_small = False
+        self.checks_that_fit = 0
         self.disturbances: list[str] = []
 
     def play(self) -> None:
@@ -55,6 +55,8 @@ class Match:
             remote.emulate_if_needed(derived_seed(self._seed, "warps"))
         if self.venue.device.info.kind == "cuda":
             self._measure_runners()
+        # Only now, or that measuring would have to wait for them.
+        self.venue.pool.stock_up(self.venue.cache)
         # The entry builds while the reference does its first work.
         self.entry.remote.limit_s = limits.time_limit_s(self._job)
         with ThreadPoolExecutor(1) as pool:
@@ -70,7 +72,7 @@ class Match:
         self._end_scout()
         self.venue.progress("Checking")
         self._room.require()
-        self.is_small = self._room.is_ample()
+        self.checks_that_fit = self._room.checks_that_fit()
         try:
             self.weights_copied = self.entry.prepare(entry_mode, self.dropout_off, self.reference.weights)
             self.reference.remote.drop("weights")
@@ -109,9 +111,7 @@ class Match:
         """While no entry can have a hand in it."""
         if not self._job.quick_timing:
             launch_lag.level(self.venue, (self.entry.driver, self.reference.driver))
-        # A batch would have to wait here for the runners that it is opening.
-        if not self._job.in_bulk:
-            self.cross_check.prepare()
+        self.cross_check.prepare()
 
     def _start_reference(self) -> tuple[list[Case], Mode]:
         """The first call's answer, and the mode for the entry."""

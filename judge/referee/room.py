@@ -10,7 +10,7 @@ from judge.referee.venue import Venue
 from judge.results.result import Verdict
 
 _RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
-_AMPLE_FOOTPRINTS = 80
+_FOOTPRINTS_OF_A_CHECK = 20
 
 
 class Room:
@@ -31,9 +31,9 @@ class Room:
             self.blame_hoarding()
             raise self._venue.misfit(needed)
 
-    def is_ample(self) -> bool:
-        """For several checks at once, each with its draws and its float64 twin."""
-        return self._device.free_memory() >= _AMPLE_FOOTPRINTS * self._reference.footprint()
+    def checks_that_fit(self) -> int:
+        """Each with its draws and its float64 twin."""
+        return self._device.free_memory() // max(_FOOTPRINTS_OF_A_CHECK * self._reference.footprint(), 1)
 
     def blame_hoarding(self) -> None:
         """The device is full. Ends the entry, and rejects it if it held far more than the problem needs."""

@@ -13,7 +13,7 @@ from judge.referee.gpu_clock import GpuClock
 from judge.referee.idle_calls import IDLE_CALL, idle_driver
 from judge.referee.remote import Remote
 
-_ROUNDS, _CALLS, _STAND_IN_BYTES = 2, 5, 2**12
+_ROUNDS, _CALLS = 2, 5
 _LARGEST_US = 4.0
 
 
@@ -40,6 +40,7 @@ def _typical(spans_us: Sequence[float]) -> float:
 
 
 def _spans_us(device: Device, remote: Remote) -> list[float]:
-    with idle_driver(remote, _STAND_IN_BYTES) as idle, closing(GpuClock(device, remote, remote.arena)) as clock:
+    # Around a call that does next to nothing, some contexts read 1 µs more than around a real one.
+    with idle_driver(remote, device.cache_bytes) as idle, closing(GpuClock(device, remote, remote.arena)) as clock:
         idle.run([IDLE_CALL], timed=False, reveal=lambda: None)  # Loading its kernel would block on the gate.
         return [reading.between_us for _, reading in idle.run_outside([IDLE_CALL] * _CALLS, clock, Signal.EARLY)]

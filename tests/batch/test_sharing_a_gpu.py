@@ -1,12 +1,13 @@
 """What may be on a GPU at once, with stand-ins for the processes."""
 
 import threading
+import time
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 
-from judge.batch import lane
+from judge.batch import checkers, lane
 from judge.batch.tasks import Task
 from judge.protocol.jobs import Judged, Seat
 from judge.referee.pool import RunnerPool
@@ -15,44 +16,75 @@ from judge.results.result import DeviceInfo
 from judge.session.examiner import Options
 
 
-def test_only_the_checks_of_small_problems_run_side_by_side(monkeypatch):
-    holders, company = set(), {}
-    together = threading.Barrier(lane.CHECKS_AT_ONCE, timeout=60)
+@pytest.fixture
+def gpu(monkeypatch):
+    """A problem's name begins with the number of its checks that fit. `seen` has who was on the GPU with each task."""
+    holders, warm, seen = set(), set(), {}
 
     class Worker:
         def __init__(self, *arguments, **options):
-            self.close = lambda: holders.discard(self)
-            self.warm_up = lambda: None
+            self.close = lambda: (holders.discard(self), warm.discard(self))
+            self.warm_up = lambda: warm.add(self)
 
         def rehearsed(self, problem, entry, options, *rest):
             return options
 
         def examine(self, problem, entry, options):
             holders.add(self)
-            company["entry", problem.id] = len(holders)
-            return Judged(Mock(), is_small=problem.id.startswith("small"))
+            seen["entry", problem.id] = len(holders)
+            return Judged(Mock(), checks_that_fit=int(problem.id[0]))
 
         def check(self, problem):
             holders.add(self)
-            if problem.id.startswith("small"):
-                together.wait()
-            company["check", problem.id] = len(holders)
+            found.during_a_check(problem.id)
+            seen["check", problem.id] = len(holders)
             return SimpleNamespace(status="passed", findings=())
 
+    def submit(kind, names):
+        return [found.lane.submit(Task(kind, SimpleNamespace(id=name), None, Options())) for name in names]
+
     monkeypatch.setattr(lane, "Examiner", Worker)
-    monkeypatch.setattr(lane, "ProblemChecker", Worker)
-    gpu = lane.Lane(Mock(), Seat("cuda:0", DeviceInfo("cuda", "GPU"), "9.0"), sandbox=True, slots=16)
-    small = [f"small{number}" for number in range(2 * lane.CHECKS_AT_ONCE)]
-    for kind, names in [
-        ("entry", [*small, "large"]),
-        ("check", small),
-        ("check", ["large", "new"]),
-        ("entry", ["late"]),
-    ]:
-        answers = [gpu.submit(Task(kind, SimpleNamespace(id=name), None, Options())) for name in names]
-        assert not any(answer.result().trouble for answer in answers)
-    assert {company.pop(("check", name)) for name in small} == {lane.CHECKS_AT_ONCE}
-    assert set(company.values()) == {1}
+    monkeypatch.setattr(checkers, "ProblemChecker", Worker)
+    found = SimpleNamespace(seen=seen, warm=warm, submit=submit, during_a_check=lambda name: None)
+    found.lane = lane.Lane(Mock(), Seat("cuda:0", DeviceInfo("cuda", "GPU"), "9.0"), sandbox=True, slots=16)
+    return found
+
+
+def finish(answers):
+    assert not any(answer.result(timeout=60).trouble for answer in answers)
+
+
+def test_as_many_checks_run_side_by_side_as_fit(gpu):
+    small, medium = ([f"{fit} {letter}" for letter in "abcdefgh"] for fit in (9, 2))
+    finish(gpu.submit("entry", [*small, *medium, "1 large"]))
+    for names, at_once in [(small, lane.CHECKS_AT_ONCE), (medium, 2), (["1 large", "9 never judged"], 1)]:
+        together = threading.Barrier(at_once, timeout=60)
+        gpu.during_a_check = lambda name, together=together: together.wait()
+        finish(gpu.submit("check", names))
+        assert {gpu.seen.pop(("check", name)) for name in names} == {at_once}
+    finish(gpu.submit("entry", ["9 late"]))
+    assert set(gpu.seen.values()) == {1}
+
+
+def test_large_checks_go_first_while_the_other_checkers_start(gpu):
+    waiting, begun, go_on, warm = ["9 a", "9 b", "1 c", "9 d", "1 e"], threading.Event(), threading.Event(), {}
+
+    def during_a_check(name):
+        warm[name] = len(gpu.warm)
+        begun.set()
+        go_on.wait(60)
+
+    finish(gpu.submit("entry", waiting))
+    gpu.during_a_check = during_a_check
+    answers = gpu.submit("check", ["1 first"])
+    begun.wait(60)
+    answers += gpu.submit("check", waiting)
+    while len(gpu.lane._ready) < len(waiting):
+        time.sleep(0.01)
+    go_on.set()
+    finish(answers)
+    assert next(iter(warm.items())) == ("1 first", 0)
+    assert dict(list(warm.items())[1:3]) == dict.fromkeys(["1 c", "1 e"], lane.CHECKS_AT_ONCE - 1)
 
 
 @pytest.mark.parametrize(("in_bulk", "free", "spares"), [(False, 100, 0), (True, 100, 8), (True, 5, 0)])

@@ -1,0 +1,43 @@
+"""The processes that check problems on one device."""
+
+import threading
+
+from judge.authoring.check import Checked, ProblemChecker
+from judge.workspace.problem import Problem
+
+
+class Checkers:
+    """As many threads as there are checkers may use them at once."""
+
+    def __init__(self, device: str, sandbox: bool, count: int) -> None:
+        self.count = count
+        self._all = [ProblemChecker(device, sandbox=sandbox, only_junk=True) for _ in range(count)]
+        self._off_device = list(self._all)
+        self._idle_on_device: list[ProblemChecker] = []
+        self._lock = threading.Lock()
+
+    def check(self, problem: Problem, places: int, waiting: int) -> Checked:
+        """`places` is how many checkers may be on the device meanwhile, and `waiting` how many checks come next."""
+        with self._lock:
+            checker = (self._idle_on_device or self._off_device).pop()
+        try:
+            self.make_way(places)
+            with self._lock:
+                # A start takes longer than most checks.
+                for each in self._off_device[::-1][:waiting]:
+                    each.warm_up()
+            return checker.check(problem)
+        finally:
+            with self._lock:
+                self._idle_on_device.append(checker)
+
+    def make_way(self, places: int) -> None:
+        """Idle processes hold memory, and would pass for other users of the GPU."""
+        with self._lock:
+            while self._idle_on_device and self.count - len(self._off_device) > places:
+                self._off_device.append(checker := self._idle_on_device.pop(0))
+                checker.close()
+
+    def retire(self) -> None:
+        for checker in self._all:
+            checker.retire()
