@@ -101,6 +101,8 @@ def test_the_sanitizers_report(said, errors):
         ({"counters": Counters(0.9, 0.1)}, "bound by memory"),
         ({"counters": Counters(0.1, 0.9)}, "bound by the cores"),
         ({"counters": Counters(0.1, 0.1)}, "mostly waits"),
+        ({"grid": (8, 4, 1), "counters": Counters(0.1, 0.24)}, "only 32 of the 132"),
+        ({"grid": (8, 4, 1), "counters": Counters(0.42, 0.04)}, "only 32 of the 132"),
     ],
 )
 def test_advice(change, advice):

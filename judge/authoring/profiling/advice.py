@@ -22,15 +22,16 @@ def advice_for(kernel: Kernel, processors: int) -> Iterator[str]:
         if kernel.launches >= _MANY_LAUNCHES:
             yield f"Its {kernel.launches:,} launches are too short to use the GPU. Do their work in one."
         return
-    if kernel.grid and blocks < 0.9 * processors:
+    too_few_blocks = bool(kernel.grid) and blocks < 0.9 * processors
+    if too_few_blocks:
         yield f"Its grid can use only {blocks} of the {processors} multiprocessors. Split the work over more blocks."
     if kernel.block and threads % _WARP:
         yield f"A block of {threads} threads leaves part of a warp idle. Use a multiple of {_WARP}."
     if kernel.counters:
-        yield from _from_counters(kernel.counters)
+        yield from _from_counters(kernel.counters, too_few_blocks)
 
 
-def _from_counters(counters: Counters) -> Iterator[str]:
+def _from_counters(counters: Counters, too_few_blocks: bool) -> Iterator[str]:
     for verb, used in (("loads", counters.loaded_bytes_used), ("stores", counters.stored_bytes_used)):
         if used and used < _WASTEFUL:
             yield f"Its {verb} use {used:.0%} of the bytes touched. Give neighbouring threads neighbouring addresses."
@@ -41,5 +42,6 @@ def _from_counters(counters: Counters) -> Iterator[str]:
         yield "It is bound by memory. Only moving fewer bytes will gain much."
     elif cores >= _BUSY:
         yield "It is bound by the cores. Use fewer instructions, or tensor cores."
-    elif 0 < max(memory, cores) < _IDLE:
+    # The shares are of the whole GPU, so a small grid looks idle however hard it works.
+    elif 0 < max(memory, cores) < _IDLE and not too_few_blocks:
         yield "Neither memory nor the cores are busy, so it mostly waits. Keep more warps, or more loads, in flight."
