@@ -9,7 +9,10 @@ class Model(nn.Module):
         x, half = pair
         assert not x.is_contiguous() and half.dtype == torch.float16 and options == {"shift": 3, "name": None}
         special = torch.where(x > 1, torch.inf, x.sqrt())
-        return {"parts": (x > 0, [half * 2, torch.complex(x, -x)]), "special": special, "empty": x[:0], "rows": len(x)}
+        # Away from zero, where a wrong sign would be within the tolerance.
+        imaginary = -1 - x.abs()
+        parts = (x > 0, [half * 2, torch.complex(x, imaginary)])
+        return {"parts": parts, "special": special, "empty": x[:0], "rows": len(x)}
 
 
 def get_inputs():
