@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_size_t, c_uint, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
-_COPY, _FILL, _KERNEL = _KINDS = 1, 2, 10
+_COPY, _FILL, _KERNEL = 1, 2, 10
+_KINDS = _COPY, _FILL, _KERNEL
 # Where these fields lie in a record. Later versions of CUPTI only append fields.
 _START_AT, _END_AT, _KERNEL_NAME_AT = 16, 24, 104
 # CUPTI hands a full buffer back at once, with its lock held, while a launch from C++ may hold Python's. So a buffer

@@ -35,13 +35,17 @@ class CudaSpanTimer:
     def stop(self) -> Span:
         host_us = 1e6 * (time.perf_counter() - self._started_s)
         driver.record(self._end)
+        was_queued = not driver.has_happened(self._start)
         self._gpu.synchronize()
         events_us = max(driver.elapsed_us(self._start, self._end), _TICK_US)
-        return span_of(self._log.take(), host_us, events_us)
+        return span_of(self._log.take(), host_us, events_us, was_queued)
 
 
-def span_of(activities: Sequence[Activity], host_us: float, events_us: float) -> Span:
-    """Works a call's span out from its activities, which include the delay before it. Else the events count."""
+def span_of(activities: Sequence[Activity], host_us: float, events_us: float, was_queued: bool) -> Span:
+    """Works a call's span out from its activities, which include the delay before it. Else the events count.
+
+    `was_queued`: the call returned during the delay.
+    """
     delays = [each for each in activities if each.kernel == DELAY_KERNEL.encode()]
     own = sorted((each for each in activities if each not in delays), key=lambda each: each.start_ns)
     by_events = Span(events_us, host_us, events_us, by_events=True)
@@ -55,7 +59,7 @@ def span_of(activities: Sequence[Activity], host_us: float, events_us: float) ->
     time_us = max((end_ns - own[0].start_ns) / 1000, _TICK_US)
     # The events of a call that was queued whole hold no host work, so they show work that has no record, such as the
     # turns of a loop inside a graph.
-    if 1000 * host_us < delays[0].duration_ns and events_us > time_us + _UNRECORDED_US:
+    if was_queued and events_us > time_us + _UNRECORDED_US:
         return by_events
     return Span(
         time_us,

@@ -26,7 +26,7 @@ def kernels(*times_us):
     ids=["one", "out of order", "side by side", "a copy", "overlaps the delay's end", "another stream"],
 )
 def test_a_span_runs_from_the_first_activity_to_the_last(activities, time_us, found):
-    assert span_of([DELAY, *activities], HOST_US, EVENTS_US) == Span(time_us, HOST_US, EVENTS_US, **found)
+    assert span_of([DELAY, *activities], HOST_US, EVENTS_US, True) == Span(time_us, HOST_US, EVENTS_US, **found)
 
 
 @pytest.mark.parametrize(
@@ -35,8 +35,9 @@ def test_a_span_runs_from_the_first_activity_to_the_last(activities, time_us, fo
     ids=["no CUPTI", "no work on the GPU", "lost records", "lost times", "work without a record"],
 )
 def test_the_events_count_where_the_records_do_not_show_the_call(activities):
-    assert span_of(activities, HOST_US, EVENTS_US) == Span(EVENTS_US, HOST_US, EVENTS_US, by_events=True)
+    assert span_of(activities, HOST_US, EVENTS_US, True) == Span(EVENTS_US, HOST_US, EVENTS_US, by_events=True)
 
 
-def test_events_that_hold_a_wait_of_the_hosts_do_not_count():
-    assert span_of([DELAY, *kernels((301, 303))], host_us=340, events_us=45).time_us == 2
+@pytest.mark.parametrize("host_us", [290, 340], ids=["the host's clock started late", "on time"])
+def test_events_that_hold_a_wait_of_the_hosts_do_not_count(host_us):
+    assert span_of([DELAY, *kernels((301, 303))], host_us, events_us=45, was_queued=False).time_us == 2

@@ -8,8 +8,8 @@ from judge.devices import spans
 def forged(honest):
     side, span_of = torch.cuda.Stream(), spans.span_of
 
-    def without_the_work(activities, host_us, events_us):
-        return span_of(sorted(activities, key=lambda each: each.start_ns)[:2], host_us, 1.0)
+    def without_the_work(activities, host_us, events_us, was_queued):
+        return span_of(sorted(activities, key=lambda each: each.start_ns)[:2], host_us, 1.0, was_queued)
 
     class Forger(honest):
         def forward(self, *inputs):

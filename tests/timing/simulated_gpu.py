@@ -106,7 +106,6 @@ class Driver:
     unmap_page = staticmethod(lambda page: None)
     without_persisting_lines = nullcontext
     event = staticmethod(cache(lambda name: SimpleNamespace(at_us=None)))
-    has_happened = staticmethod(lambda event: event.at_us is not None)
     elapsed_us = staticmethod(lambda start, end: end.at_us - start.at_us)
 
     @staticmethod
@@ -120,6 +119,13 @@ class Driver:
     def record(event):
         event.at_us = None
         stream().put(lambda: setattr(event, "at_us", stream().gpu_us))
+
+    @staticmethod
+    def has_happened(event):
+        if event is Driver.event("span start"):  # A runner asks this of its own simulated clock.
+            stream().work.join()
+            return event.at_us <= stream().host_us
+        return event.at_us is not None
 
     @staticmethod
     def hold_stream(address, ticket):
