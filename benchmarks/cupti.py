@@ -14,11 +14,15 @@ from benchmarks.stock import load
 from judge.devices.cuda import Gpu
 
 CALLS = 100
+HEAD_START_CYCLES = 2_000_000
+"""About a millisecond, in which Python queues the launches."""
 MARKER = "spin_kernel"
 
 
 def main() -> None:
-    reference, _, model = load(Path(sys.argv[1]), Path(sys.argv[2]))
+    reference, original, model = load(Path(sys.argv[1]), Path(sys.argv[2]))
+    # Tensor cores are faster on the zeros of weights that were never set.
+    model.load_state_dict(original.state_dict(), strict=False)
     gpu = Gpu(0)
     with torch.device("cuda"):
         inputs = reference.get_inputs()
@@ -35,7 +39,7 @@ def main() -> None:
                         old.copy_(new)
             torch.cuda.synchronize()
             gpu.flush_cache()
-            torch.cuda._sleep(1)
+            torch.cuda._sleep(HEAD_START_CYCLES)
             model(*inputs)
             torch.cuda._sleep(1)
             torch.cuda.synchronize()

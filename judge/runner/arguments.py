@@ -1,12 +1,12 @@
 """One call's arguments in a runner's own memory, and what a model writes into them."""
 
 from collections import namedtuple
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_flatten, tree_leaves
+from torch.utils._pytree import tree_flatten, tree_leaves, tree_map_only
 
 from judge.protocol.arena import Arena, Written, same_view, span
 from judge.protocol.values import Container, Location, Slot, place_name, tensors
@@ -21,8 +21,12 @@ class Arguments:
         device: torch.device,
         names: Mapping[str, object],
         memory: Mapping[Slot, torch.Tensor] | None = None,
+        as_before: Callable[[torch.Tensor], torch.Tensor] = lambda tensor: tensor,
     ) -> None:
-        """`names` are the reference's globals, which hold its named tuples. `memory` has any bytes in place."""
+        """`names` are the reference's globals, which hold its named tuples.
+
+        `memory` has any bytes that are in place, and `as_before` finds the objects that already view them.
+        """
         self._arena = arena
         self._inputs = inputs
         self.memory = dict(memory or {})
@@ -30,8 +34,8 @@ class Arguments:
         values: Any = arena.copy_out(
             inputs, self.memory, lambda raw: raw.to(device, copy=True), partial(_tuple_type, names)
         )
-        self.values = values
-        self._at_first = [tree_flatten(value) for value in values]
+        self.values = tree_map_only(torch.Tensor, as_before, values)
+        self._at_first = [tree_flatten(value) for value in self.values]
 
     def replace(self, values: Any) -> None:
         """Takes converted values in place of these, and lets their memory go."""

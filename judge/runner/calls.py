@@ -58,7 +58,9 @@ class Caller:
             return keep(location, self._placement.note_output(tensor), value)
 
         memory = self._placement.place_inputs(link.arena, call.inputs, device.torch_device)
-        arguments = Arguments(link.arena, call.inputs, device.torch_device, self.names, memory)
+        arguments = Arguments(
+            link.arena, call.inputs, device.torch_device, self.names, memory, self._placement.as_before
+        )
         forward = partial(self._forward, partial(model, *arguments.values), batch.own_code)
         device.synchronize()  # The model may launch on a stream that does not wait for those copies.
         if watch:

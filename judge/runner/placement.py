@@ -1,5 +1,7 @@
 """Where a call's inputs lie in the runner's own memory, and what happens to a call's memory afterwards."""
 
+from collections.abc import Hashable
+
 import torch
 
 from judge.protocol.arena import Arena
@@ -11,6 +13,7 @@ _POISON = 0xFF  # NaN in every floating-point type.
 class Placement:
     def __init__(self) -> None:
         self._inputs: list[torch.Tensor] = []
+        self._tensors: dict[Hashable, torch.Tensor] = {}
         self._outputs: list[torch.UntypedStorage] = []
 
     def place_inputs(self, arena: Arena, inputs: Container, device: torch.device) -> dict[Slot, torch.Tensor]:
@@ -24,6 +27,15 @@ class Placement:
             self._inputs = [raw.to(device, copy=True) for raw in raws.values()]
         return dict(zip(raws, self._inputs, strict=True))
 
+    def as_before(self, tensor: torch.Tensor) -> torch.Tensor:
+        """Gives the object that was this view in the call before, since some models key a graph on its identity."""
+        if tensor.requires_grad:
+            return tensor  # An earlier one may have a gradient or hooks by now.
+        view = _view_of(tensor)
+        if view not in self._tensors or _view_of(self._tensors[view]) != view:
+            self._tensors[view] = tensor
+        return self._tensors[view]
+
     def note_output(self, tensor: torch.Tensor) -> torch.Tensor:
         # A storage that cannot be resized is memory borrowed from elsewhere.
         if (storage := tensor.untyped_storage()).resizable():
@@ -36,8 +48,12 @@ class Placement:
     def release_inputs(self) -> bool:
         """Lets the inputs go, and says whether the model still refers to any."""
         storages = [own.untyped_storage() for own in self._inputs]
-        self._inputs = []
+        self._inputs, self._tensors = [], {}
         return _release(storages)
+
+
+def _view_of(tensor: torch.Tensor) -> Hashable:
+    return tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride(), tensor.requires_grad
 
 
 def _release(storages: list[torch.UntypedStorage]) -> bool:

@@ -31,6 +31,19 @@ def test_inputs_keep_their_address_and_count_as_written_to(sessions, device):
     assert (result.verdict, len(set(addresses)), len(set(versions))) == ("accepted", 1, 20)
 
 
+def test_inputs_stay_the_same_objects(cpu):
+    forward = "kept.append(x)\nprint(x is kept[0])\nreturn 2 * x + 1"
+    result = cpu.evaluate(AFFINE, write_entry("entry.py", forward, "kept = []"), record=False)
+    assert (result.verdict, result.log.split()[:20]) == ("accepted", ["True"] * 20)
+
+
+@pytest.mark.parametrize("change", ["x.t_()", "x.unsqueeze_(0)", "x.data = x + 1", "x.requires_grad_()"])
+def test_a_change_to_an_inputs_object_does_not_reach_the_next_call(cpu, change):
+    forward = f"assert not x.requires_grad\ny = 2 * x + 1\n{change}\nreturn y"
+    result = cpu.evaluate(AFFINE, write_entry("entry.py", forward), record=False)
+    assert result.accepted, result.message
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_an_input_that_the_reference_keeps_stays_as_it_is_for_both(sessions, device):
     inputs = "get_inputs, get_init_inputs = lambda: [torch.randn(64)], list\n"
