@@ -5,12 +5,12 @@ import random
 import re
 import statistics
 import time
-import warnings
 from itertools import combinations
 from pathlib import Path
 
 import click
 
+from judge.common.parsing import parse_quietly
 from judge.copies.fingerprint import copied_share, fingerprint
 from judge.problems.sources import Sources, read_sources
 
@@ -90,8 +90,7 @@ def is_native(text: str) -> bool:
 
 def disguised(entry: Sources, seed: int) -> Sources:
     """Only the main file is disguised. Raises SyntaxError if it is not Python."""
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(entry.files[entry.main])
+    tree = parse_quietly(entry.files[entry.main])
     disguise = Disguise(tree, seed)
     text = "\n".join(f"# {disguise.word()}\n{ast.unparse(disguise.visit(statement))}\n" for statement in tree.body)
     return Sources(entry.folder, entry.main, {**entry.files, entry.main: text.encode()})

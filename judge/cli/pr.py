@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -122,7 +122,7 @@ def _time_of_receipt(typed: str | None) -> str:
     from judge.problems.contest_settings import parse_time, timestamp
     from judge.problems.dates import DateError
 
-    now = timestamp(datetime.now(UTC))
+    now = timestamp(datetime.now(timezone.utc))
     try:
         received_at = now if typed is None else parse_time(typed)
     except DateError as error:

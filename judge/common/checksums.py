@@ -7,7 +7,7 @@ _SIZE = 4
 
 def checksum(content: bytes) -> bytes:
     # It is against damage, not forgery, and every cached run pays for it. The 1 keeps zeros from passing.
-    return zlib.crc32(content, 1).to_bytes(_SIZE)
+    return zlib.crc32(content, 1).to_bytes(_SIZE, "big")
 
 
 def with_checksum(content: bytes) -> bytes:

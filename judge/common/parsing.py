@@ -12,7 +12,8 @@ _FILTERS = threading.Lock()
 
 @contextmanager
 def without_warnings() -> Iterator[None]:
-    with _FILTERS, warnings.catch_warnings(action="ignore"):
+    with _FILTERS, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         yield
 
 

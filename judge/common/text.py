@@ -3,9 +3,17 @@
 import difflib
 import re
 from collections.abc import Iterable
+from enum import Enum
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|##\[", re.MULTILINE)
+
+
+class TextEnum(str, Enum):
+    """An enumeration whose members are their text, like `StrEnum`, which Python 3.10 lacks."""
+
+    def __str__(self) -> str:
+        return str(self.value)
 
 
 def visible(text: str) -> str:

@@ -47,7 +47,7 @@ def _hashed_runs(passage: Passage) -> Iterator[int]:
     for end in range(RUN_LENGTH, len(tokens) + 1):
         run = slice(end - RUN_LENGTH, end)
         digest = blake2b(" ".join(tokens[run]).encode(), digest_size=8).digest()
-        yield int.from_bytes(digest) & ~1 | any(work[run])
+        yield int.from_bytes(digest, "big") & ~1 | any(work[run])
 
 
 def _passages(sources: Sources) -> Iterator[Passage]:

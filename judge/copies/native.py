@@ -1,24 +1,25 @@
 """Reduces C++ and CUDA to passages of tokens. It accepts any text."""
 
-import re
 from collections.abc import Iterable, Iterator
+
+import regex
 
 from judge.copies.tokens import LIBRARY, NAME, NUMBER, STRING, Passage, without_calls
 
 # Whatever opens also matches unclosed, so that no text is scanned twice.
-_COMMENT_OR_STRING = re.compile(
-    r"""(//[^\n]*+|/\*.*?(?:\*/|\Z))|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'""", re.DOTALL
+_COMMENT_OR_STRING = regex.compile(
+    r"""(//[^\n]*+|/\*.*?(?:\*/|\Z))|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'""", regex.DOTALL
 )
-_DIRECTIVE = re.compile(r"#[ \t]*+(\w*+)([^\n]*+)")
-_TOKEN = re.compile(r"\.?\d(?:[eE][-+]|[\w.'])*+|\w++|::|->|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|[^\s$`]")
+_DIRECTIVE = regex.compile(r"#[ \t]*+(\w*+)([^\n]*+)")
+_TOKEN = regex.compile(r"\.?\d(?:[eE][-+]|[\w.'])*+|\w++|::|->|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|[^\s$`]")
 # Not blockDim, gridDim or dim3: authors use those as names of their own.
-_LANGUAGE = re.compile(
+_LANGUAGE = regex.compile(
     r"auto|bool|break|case|char|class|const|constexpr|continue|do|double|else|enum|extern|false|for|if|inline|long"
     r"|nullptr|return|short|sizeof|static|struct|switch|template|true|typedef|typename|unsigned|using|void|volatile"
     r"|while|asm|(?:static|reinterpret)_cast|(?:float|u?int)[234]?|u?int\d\d?_t|size_t"
     r"|threadIdx|blockIdx|__(?:global|device|host|shared|constant|restrict|forceinline)__"
 )
-_LIBRARY_CALL = re.compile(
+_LIBRARY_CALL = regex.compile(
     r"(?:__)?(?:exp2?|log2?|log1p|tanh|r?sqrt|pow|erf|fabs|fmax|fmin|fma)f|min|max|make_float[234]"
     r"|__(?:syncthreads|syncwarp|ldg|ldcs|shfl\w*_sync)|atomic(?:Add|Max|Min|CAS)"
 )
@@ -29,9 +30,11 @@ _REDUNDANT_AFTER = {";": (";", "{", "}"), STRING: (STRING,)}
 _ANY_NAME = r"\$\S++"
 _FACTOR = rf"(?:\w++ \( )?(?:blockIdx|{_ANY_NAME}) \. {_ANY_NAME}(?: \))?"
 _IDIOMS = {
-    re.compile(rf" {_FACTOR} \* {_FACTOR} \+ threadIdx \. {_ANY_NAME}"): " thread_index",
-    re.compile(rf" \( {_ANY_NAME}(?: \. {_ANY_NAME} \( \))? \+ (?:\S++ - )?0 \) / (?:{_ANY_NAME}|0)"): " block_count",
-    re.compile(r" \. \$\.data_ptr(?: < \S++ >)? \( \)"): "",
+    regex.compile(rf" {_FACTOR} \* {_FACTOR} \+ threadIdx \. {_ANY_NAME}"): " thread_index",
+    regex.compile(
+        rf" \( {_ANY_NAME}(?: \. {_ANY_NAME} \( \))? \+ (?:\S++ - )?0 \) / (?:{_ANY_NAME}|0)"
+    ): " block_count",
+    regex.compile(r" \. \$\.data_ptr(?: < \S++ >)? \( \)"): "",
 }
 
 

@@ -4,25 +4,26 @@ It does without `ast`, which refuses some texts, takes quadratic time on others,
 """
 
 import keyword
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+import regex
 
 from judge.copies.tokens import LIBRARY, NAME, NUMBER, STRING, Passage, without_calls
 
 # Whatever opens also matches unclosed, so that no text is scanned twice.
-_TOKEN = re.compile(
+_TOKEN = regex.compile(
     r"""\#[^\n]*+ | \\\n | \n[ \t]*+
     | (?i:[rbfu]{0,2}) (?: "{3} (?:[^"\\]++|\\.|"(?!""))*+ (?:"{3})? | " (?:[^"\\\n]++|\\.)*+ "?
                          | '{3} (?:[^'\\]++|\\.|'(?!''))*+ (?:'{3})? | ' (?:[^'\\\n]++|\\.)*+ '? )
     | \.?\d(?:[eE][-+]|[\w.])*+ | \w++ | -> | \*\* | // | [-+*/%&|^<>=!]= | [^\s$`]""",
-    re.VERBOSE | re.DOTALL,
+    regex.VERBOSE | regex.DOTALL,
 )
-_STRING_START = re.compile(r"""(\w{0,2})("{3}|'{3}|"|')""")
-_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_STRING_START = regex.compile(r"""(\w{0,2})("{3}|'{3}|"|')""")
+_ESCAPE = regex.compile(r"\\(.)", regex.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": " ", "\n": ""}
-_FIELD = re.compile(r"(\{)\{|(\})\}|\{[^{}]*+\}")
-_SIGN_OF_CODE = re.compile(r"[;{}]")
+_FIELD = regex.compile(r"(\{)\{|(\})\}|\{[^{}]*+\}")
+_SIGN_OF_CODE = regex.compile(r"[;{}]")
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
 _LIBRARIES = frozenset({"torch", "triton", "math", "numpy"})
 _MAX_LIBRARY_NAME = 40

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import torch
 from torch.utils import cpp_extension
+from typing_extensions import Self
 
 from judge.emulator.limits import Imitation, NeedsGpuError
 

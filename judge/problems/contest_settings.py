@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from datetime import datetime, time, timezone
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -40,7 +40,7 @@ class ContestSettings:
 
 def timestamp(moment: datetime) -> str:
     """Formats a moment in UTC, so that the texts sort as their times do."""
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return moment.astimezone(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def parse_time(text: str, time_of_day: time = time.min) -> str:

@@ -1,21 +1,24 @@
 """Finds an entry's `forward` in C++ or CUDA text, and writes the signature that it must have."""
 
-import re
 from collections.abc import Iterable
+
+import regex
 
 TENSOR = "torch::Tensor"
 NUMBER_TYPES = {"bool": "bool", "int": "int64_t", "float": "double"}
 """The C++ type for each of Python's, by name."""
 
 # Whatever opens also matches unclosed, so that no text is scanned twice.
-_COMMENT_OR_STRING = re.compile(
+_COMMENT_OR_STRING = regex.compile(
     r"""//[^\n]*+|/\*.*?(?:\*/|\Z)|\bR"(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.)'""",
-    re.DOTALL,
+    regex.DOTALL,
 )
-_DEFINITION = re.compile(r"(?<![:.])(?<!->)\bforward\s*+\(((?:[^(){};]++|\([^(){};]*+\)|\{\s*+\})*+)\)[\w\s:<>,-]*+\{")
-_BINDING = re.compile(r'\bdef\s*+\(\s*+"forward"')
-_CUDA = re.compile(r"\b__(?:global|device)__\b|<<<|#\s*+include\s*+<(?:cu(?:da|dnn|b|rand|fft)|(?:ATen|c10)/cuda/)")
-_KEYWORDS = re.compile(
+_DEFINITION = regex.compile(
+    r"(?<![:.])(?<!->)\bforward\s*+\(((?:[^(){};]++|\([^(){};]*+\)|\{\s*+\})*+)\)[\w\s:<>,-]*+\{"
+)
+_BINDING = regex.compile(r'\bdef\s*+\(\s*+"forward"')
+_CUDA = regex.compile(r"\b__(?:global|device)__\b|<<<|#\s*+include\s*+<(?:cu(?:da|dnn|b|rand|fft)|(?:ATen|c10)/cuda/)")
+_KEYWORDS = regex.compile(
     r"auto|bool|case|char|const|default|delete|do|double|float|int|long|new|operator|short|signed|static|switch"
     r"|template|this|union|unsigned|void"
 )
@@ -46,7 +49,7 @@ def uses_cuda(text: str) -> bool:
 
 def identifier(name: str) -> str:
     """Turns a parameter's name or a key of a `state_dict` into a C++ name."""
-    word = re.sub(r"\W|^(?=\d)", "_", name)
+    word = regex.sub(r"\W|^(?=\d)", "_", name)
     return f"{word}_" if _KEYWORDS.fullmatch(word) else word
 
 

@@ -5,7 +5,7 @@
 
 import re
 import unicodedata
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import date, datetime, time, timedelta, timezone
 
 _MOMENT = re.compile(
     r"""
@@ -32,18 +32,29 @@ def read_moment(typed: str, time_of_day: time) -> datetime:
     found = _MOMENT.fullmatch(_YEAR_FIRST.sub(lambda day: f"{day[1]}-{day[3]:0>2}-{day[4]:0>2}", text))
     if not found:
         raise DateError("Put the year first, use the 24-hour clock, and give a time zone as its offset from UTC.")
-    clock, zone = _iso_time(found), _zone(found)
+    clock, zone = _clock(found), _zone(found)
     try:
-        day = date.fromisoformat(found["day"])
+        day = _day(found["day"].replace("-", ""))
         if found["week"] and not clock and time_of_day == time.max:
             day += timedelta(days=6)
-        return datetime.combine(day, time.fromisoformat(clock) if clock else time_of_day, zone).astimezone(UTC)
+        return datetime.combine(day, _time(clock) if clock else time_of_day, zone).astimezone(timezone.utc)
     except (ValueError, OverflowError):
         raise DateError("There is no such date or time.") from None
 
 
-def _iso_time(found: re.Match[str]) -> str:
-    """Gives the time in a form that `time.fromisoformat` reads correctly, or "" if there is none."""
+def _day(digits: str) -> date:
+    if "W" in digits:
+        return date.fromisocalendar(int(digits[:4]), int(digits[5:7]), int(digits[7:] or 1))
+    return date(int(digits[:4]), int(digits[4:6]), int(digits[6:]))
+
+
+def _time(clock: str) -> time:
+    whole, _, fraction = clock.replace(":", "").replace(",", ".").partition(".")
+    return time(int(whole[:2]), int(whole[2:4] or 0), int(whole[4:] or 0), int(fraction[:6].ljust(6, "0")))
+
+
+def _clock(found: re.Match[str]) -> str:
+    """Gives the time as ISO 8601 writes it, or "" if there is none."""
     if not (clock := found["time"]):
         return ""
     if re.fullmatch(r"\d\d?(\.\d\d){1,2}", clock):

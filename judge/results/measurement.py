@@ -1,10 +1,11 @@
 """Holds the raw figures of a timed run, from which `times_from` computes the times without a device."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+
+from judge.common.text import TextEnum
 
 
-class Method(StrEnum):
+class Method(TextEnum):
     """How a model's samples were taken."""
 
     SPAN = "span"
@@ -21,7 +22,7 @@ class Method(StrEnum):
     """The same on a system that does not let the referee pause a runner and reach its memory."""
 
 
-class Signal(StrEnum):
+class Signal(TextEnum):
     """When a runner tells the verification timer that a call is done. Each suits more models, and reads higher."""
 
     EARLY = "early"

@@ -4,10 +4,10 @@ import codecs
 import json
 import math
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any, Literal, NoReturn
 
 from judge.common.codec import DecodeError, decode, encode
+from judge.common.text import TextEnum
 from judge.problems.settings import Mode
 from judge.results.measurement import Measurement
 
@@ -18,7 +18,7 @@ NO_COMPILED_TIME = "The reference has no time under torch.compile"
 Bound = Literal["memory", "arithmetic"]
 
 
-class Verdict(StrEnum):
+class Verdict(TextEnum):
     ACCEPTED = "accepted"
     WRONG_ANSWER = "wrong_answer"
     COMPILE_ERROR = "compile_error"

@@ -14,14 +14,19 @@ from judge.sandbox.confinement import confine
 
 ORDER_VARIABLE = "JUDGE_TOOL_ORDER"
 """JSON: the tool's command, and what the probe may read."""
-_START = f"import sys; sys.path.insert(0, {str(Path(__file__).parents[2])!r}); import {__name__} as it; it.inside()"
+_START = f"""
+import sys
+sys.path[:] = [{str(Path(__file__).parents[2])!r}, *filter(None, sys.path)]  # Without the working directory.
+import {__name__} as it
+it.inside()
+"""
 
 
 def main(connection: socket.socket, spawner: object, scratch: Path) -> None:
     command, _ = json.loads(os.environ[ORDER_VARIABLE])
     os.dup2(connection.fileno(), 0)  # The tools hand on no other descriptor for sure.
     os.environ.update(HOME=str(scratch), PYTHONDONTWRITEBYTECODE="1")
-    os.execv(command[0], [*command, sys.executable, "-P", "-c", _START])
+    os.execv(command[0], [*command, sys.executable, "-c", _START])
 
 
 def inside() -> None:

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[2]))
+    script = Path(__file__).resolve()
+    sys.path[:] = [str(Path(__file__).parents[2]), *(folder for folder in sys.path if folder != str(script.parent))]
     from judge.sandbox.bytecode import FOLDER_VARIABLE, keep_bytecode_in
 
     if folder := os.environ.pop(FOLDER_VARIABLE, None):

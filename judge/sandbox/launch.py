@@ -25,7 +25,7 @@ class ForkServer:
         self._errors = open(memory_file("errors"), "r+b")  # noqa: SIM115
         with far_control:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("boot.py")), str(far_control.fileno()), *modules],
+                [sys.executable, str(Path(__file__).with_name("boot.py")), str(far_control.fileno()), *modules],
                 stdin=subprocess.DEVNULL,
                 stdout=self._errors,
                 stderr=self._errors,

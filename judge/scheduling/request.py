@@ -8,7 +8,7 @@ import re
 import secrets
 import subprocess
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import get_args
 
@@ -90,7 +90,7 @@ def _private_folders(contest: Contest, entry: Sources) -> tuple[str, ...]:
 def blank_result(
     problem: Problem, entry: Sources, device: str, author: str | None, seed: int | None, sandbox: bool
 ) -> Result:
-    now = datetime.now(UTC)
+    now = datetime.now(timezone.utc)
     return Result(
         id=f"{now:%Y%m%dT%H%M%SZ}-{secrets.token_hex(6)}",
         problem=printable(problem.id),

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Self, TypedDict, Unpack
+from typing import TypedDict
+
+from typing_extensions import Self, Unpack
 
 from judge.problems.contest import Contest
 from judge.problems.problem import text_problem

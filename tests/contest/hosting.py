@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import threading
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import datetime, timedelta, timezone
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -38,7 +38,7 @@ class Hosted:
     def __init__(self, kind, contest, folder):
         self.kind, self.bare, self.work = kind, folder / "hosted.git", folder / "work"
         self.bot = "github-actions[bot]" if kind == "github" else "contest-bot"
-        self.now = datetime(2020, 1, 1, tzinfo=UTC)
+        self.now = datetime(2020, 1, 1, tzinfo=timezone.utc)
         self.pulls, self.comments, self.runs, self.checks = {}, [], [], []
         self.faults, self.requests = [], []
         git(contest, "init", "--quiet", "--initial-branch=trunk")
@@ -57,7 +57,7 @@ class Hosted:
 
     def tick(self):
         self.now += timedelta(hours=1)
-        zone = UTC if self.kind == "github" else timezone(timedelta(hours=8))
+        zone = timezone.utc if self.kind == "github" else timezone(timedelta(hours=8))
         return self.now.astimezone(zone).isoformat().replace("+00:00", "Z")
 
     def open(self, author, files, start="origin/trunk", branch=None):

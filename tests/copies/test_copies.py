@@ -181,7 +181,7 @@ def test_empty_entries_are_no_copies():
 
 def test_the_version_changes_with_the_fingerprints():
     hashes = sorted(fingerprint(entry(ORIGINAL + TRITON)))
-    digest = hashlib.sha256(b"".join(number.to_bytes(8) for number in hashes)).hexdigest()
+    digest = hashlib.sha256(b"".join(number.to_bytes(8, "big") for number in hashes)).hexdigest()
     assert (VERSION, digest[:12]) == (3, "dcf36ffbf764")
 
 

@@ -93,7 +93,7 @@ def test_an_older_landlock_confines_as_well(targets, version):
         pathlib.Path("scratch/inner/moved").touch()
         os.replace("scratch/inner/moved", "scratch/moved")
     """
-    command = [sys.executable, "-P", "-c", textwrap.dedent(program) + attempting(targets)]
+    command = [sys.executable, "-c", textwrap.dedent(program) + attempting(targets)]
     done = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": str(ROOT), "TMPDIR": ""}, capture_output=True, text=True
     )

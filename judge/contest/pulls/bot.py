@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 from judge.common.errors import JudgeError, UsageError
 from judge.contest.pulls.api import ApiError
@@ -33,7 +33,7 @@ class Bot:
         self, base_ref: str, head_ref: str, author: str, received_at: str, publishing: bool
     ) -> Iterator[Report]:
         base, head = self._commit(base_ref), self._commit(head_ref)
-        now = timestamp(datetime.now(UTC))
+        now = timestamp(datetime.now(timezone.utc))
         merged_at = now if head != base and self.repository.contains(base, head) else ""
         author = " ".join(author.split()) or default_author()
         pull = Pull(

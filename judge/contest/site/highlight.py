@@ -41,7 +41,7 @@ _CSS_CLASSES = {
 }
 _COLOUR_TAG = re.compile(rf'<i class="(?:{"|".join(_CSS_CLASSES.values())})">|</i>')
 _LISTING = re.compile(r"<code>(.*?)</code>", re.DOTALL)
-_PYTHON_STRING = r"""(?s)([ \t]*)([rRbBfFuU]{0,2}(\"\"\"|'''|"|'))((?:\\.|(?!\3)[^\\])*+)\3"""
+_PYTHON_STRING = r"""(?s)([ \t]*)([rRbBfFuU]{0,2}(\"\"\"|'''|"|'))((?:\\.|(?!\3)[^\\])*)\3"""
 _LOOKS_LIKE_CUDA = re.compile(r"__global__|__device__|#(?:include|define|pragma)\b|::\w|[)\]];[ \t]*(?:\n|\Z)|\) ?\{\n")
 
 

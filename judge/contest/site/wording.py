@@ -1,6 +1,6 @@
 """Formats figures, dates and entrants' text for the pages."""
 
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 
 def clipped(text: str, limit: int = 60) -> str:
@@ -29,8 +29,8 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 def moment(text: str) -> datetime | None:
     try:
-        parsed = datetime.fromisoformat(text)
-        return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+        parsed = datetime.fromisoformat(text.replace("Z", "+00:00"))
+        return parsed.astimezone(timezone.utc) if parsed.tzinfo else parsed.replace(tzinfo=timezone.utc)
     except (ValueError, OverflowError):
         return None
 
