@@ -22,7 +22,7 @@ from judge.session.session import SingleRun
 @click.command()
 @entries_option
 @click.option("--runs", type=click.IntRange(1), default=5, show_default=True)
-@click.option("--other-runs", type=click.IntRange(1), default=3, show_default=True, help="Stock, and timed quickly.")
+@click.option("--other-runs", type=click.IntRange(1), default=3, show_default=True, help="For the other columns.")
 def main(entries: Sequence[Pair], runs: int, other_runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         mirrors = [(problem, _as_entry(problem, Path(scratch))) for problem in dict(entries)]
@@ -33,14 +33,14 @@ def main(entries: Sequence[Pair], runs: int, other_runs: int) -> None:
         for run in range(runs):
             # Each run of an entry has processes that no other run of it has.
             with SingleRun("cuda") as session:
-                for pair, found in results.items():
-                    found.append(accepted(session.evaluate(*pair, record=False)))
+                for pair in results if run < other_runs else entries:
+                    results[pair].append(accepted(session.evaluate(*pair, record=False)))
                 if run < other_runs:
                     for pair, found in stock.items():
                         found.append(accepted(session.evaluate(*pair, record=False, stock_build=True)))
-            click.echo(f"run {run + 1}: {[found[-1].time_us for found in results.values()]} µs", err=True)
-            for pair, found in results.items():
-                for note in found[-1].notes:
+            click.echo(f"run {run + 1}: {[results[pair][-1].time_us for pair in entries]} µs", err=True)
+            for pair in entries:
+                for note in results[pair][-1].notes:
                     click.echo(f"  {pair[0]} {pair[1].name}: {note}", err=True)
         with judge.Session("cuda") as session:
             for pair in [*entries] * min(runs, other_runs):
