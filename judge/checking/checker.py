@@ -11,6 +11,7 @@ from judge.checking.floats import FloatBounds
 from judge.checking.integers import IntegerBounds
 from judge.checking.outputs import Outputs, as_reals
 from judge.problems.settings import Tolerance
+from judge.protocol.arena import PACKED_FLOAT4
 from judge.protocol.messages import Perturbation, Precision
 from judge.results.result import WorstError
 
@@ -47,7 +48,7 @@ class Checker:
     def _bounds(self, answer: torch.Tensor, name: str, reruns: Reruns) -> Bounds:
         dtype = as_reals(answer).dtype
         # An 8-bit float has so few values that a tolerance would let every neighbour pass, unless a problem wants that.
-        is_coarse = dtype.itemsize == 1 and (self.tolerance.relative is None or dtype == torch.float4_e2m1fn_x2)
+        is_coarse = dtype.itemsize == 1 and (self.tolerance.relative is None or dtype == PACKED_FLOAT4)
         kind = FloatBounds if dtype.is_floating_point and not is_coarse else IntegerBounds
         return kind(answer, self.tolerance, lambda *how: reruns(*how).get(name), self.chunk)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import torch
 
-from judge.protocol.arena import Arena
+from judge.protocol.arena import PACKED_FLOAT4, Arena
 from judge.protocol.values import Constant, TensorValue, Value, named_leaves
 
 Outputs = dict[str, torch.Tensor]
@@ -34,7 +34,7 @@ def flat(tensor: torch.Tensor) -> torch.Tensor:
     values = as_reals(tensor).reshape(-1)
     if values.dtype == torch.bool:
         return values.view(torch.uint8) != 0  # Unwritten memory holds bytes that no boolean does.
-    if values.dtype == torch.float4_e2m1fn_x2:
+    if values.dtype == PACKED_FLOAT4:
         return _without_negative_zeros(values.view(torch.uint8))
     return values.to(_SIGNED[values.dtype]) if values.dtype in _SIGNED else values
 

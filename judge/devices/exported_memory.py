@@ -26,17 +26,23 @@ class Piece(NamedTuple):
 def use_exportable_memory(device: torch.device) -> bool:
     """Has PyTorch allocate memory that can be exported, and says whether that works. Call it before any allocation."""
     exporter = Exporter()
-    torch._C._accelerator_setAllocatorSettings("expandable_segments:True")
+    _use_expandable_segments(True)
     try:
         probe = torch.empty(1, dtype=torch.uint8, device=device)
     except torch.OutOfMemoryError:
         raise
     except RuntimeError:
-        torch._C._accelerator_setAllocatorSettings("expandable_segments:False")
+        _use_expandable_segments(False)
         return False
     can_export = bool(list(exporter.new_chunks(probe.data_ptr(), 1)))
     exporter.recall()
     return can_export
+
+
+def _use_expandable_segments(wanted: bool) -> None:
+    # No torch has a public name for this, and 2.10 moved the private one.
+    setter = getattr(torch._C, "_accelerator_setAllocatorSettings", torch.cuda.memory._set_allocator_settings)
+    setter(f"expandable_segments:{wanted}")
 
 
 class Exporter:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
+import regex
+
 from judge.common.parsing import parse_quietly
 from judge.problems import cpp
 
@@ -21,7 +23,7 @@ _TAGS: dict[str, Language] = {
 }
 # Models put tags such as </think> and <answer> on a fence's own line.
 _TAG_AT_A_FENCE = re.compile(r"^[^`\n]*</?\w+>[ \t]*(?=```)|(?<=^```)[ \t]*</\w+>$", re.MULTILINE)
-_FENCE = re.compile(r"^[ \t>]*+(?:(?:[-*+]|\d+\.) +|[^`\n]*> *)?(?:```|~~~)", re.MULTILINE)
+_FENCE = regex.compile(r"^[ \t>]*+(?:(?:[-*+]|\d+\.) +|[^`\n]*> *)?(?:```|~~~)", regex.MULTILINE)
 _LONG_STRING = re.compile(r"(\"{3}|'{3}).*?(?:\1|\Z)", re.DOTALL)
 _PYTHON_STATEMENT = re.compile(r"^(?:import \w|from [\w.]+ import |def \w|class \w+\(|\w+ = )", re.MULTILINE)
 _PYTHON_ENTRY = re.compile(r"(?m)^(?:(?:class ModelNew|def custom_kernel)\b|(?:ModelNew|custom_kernel)\s*[=:])")

@@ -27,6 +27,8 @@ def dtype_name(dtype: torch.dtype) -> str:
 _ALL_DTYPES = {dtype_name(dtype): dtype for dtype in vars(torch).values() if isinstance(dtype, torch.dtype)}
 # Plain bytes viewed as a quantised type make a tensor that has no scale.
 DTYPES = {name: dtype for name, dtype in _ALL_DTYPES.items() if not name.startswith(("qint", "quint"))}
+PACKED_FLOAT4 = DTYPES.get("float4_e2m1fn_x2")
+"""None before torch 2.8."""
 _WORDS_AT_A_TIME = 2**26
 TupleType = Callable[[str, tuple[str, ...]], Any]
 

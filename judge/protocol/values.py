@@ -55,7 +55,7 @@ class Foreign(Tagged, frozen=True):
 class Container(Tagged, frozen=True):
     kind: Literal["tuple", "list", "dict", "written"]
     """The last is an answer of `output` and of written arguments or gradients, each under its name."""
-    items: tuple[tuple[Key, "Value"], ...]
+    items: "tuple[tuple[Key, Value], ...]"
     named: tuple[str, tuple[str, ...]] | None = None
     """For a named tuple: the name of its type, and its fields."""
 

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 from torch.utils._pytree import tree_leaves
 
-from judge.protocol.arena import DTYPES
+from judge.protocol.arena import DTYPES, PACKED_FLOAT4
 from judge.protocol.messages import Perturbation, Precision
 from judge.runner.perturbing import perturbed
 from judge.runner.views import converted
@@ -121,7 +121,7 @@ def copy_of(model: nn.Module, replaced: Mapping[int, torch.Tensor]) -> nn.Module
 
 def _is_float(dtype: torch.dtype) -> bool:
     """Leaves out the packed 4-bit type, which cannot be cast."""
-    return dtype.is_floating_point and dtype != torch.float4_e2m1fn_x2
+    return dtype.is_floating_point and dtype != PACKED_FLOAT4
 
 
 @contextmanager

@@ -9,13 +9,14 @@ import torch
 from judge.common.errors import JudgeError
 from judge.common.text import shortened
 from judge.devices.base import LaunchError
-from judge.devices.driver import KernelFaultError
 from judge.protocol.messages import Failed
 from judge.results.result import Verdict
 from judge.sandbox.environment import READING_ADVICE
 
 # PyTorch's CPU allocator raises a bare RuntimeError. The file that it names is its only mark.
 _CPU_ALLOCATOR_FAILURE = "[enforce fail at alloc_cpu.cpp"
+# Its GPU allocator asks NVML for the details of a lack of memory, and fails an assertion under MIG, where NVML refuses.
+_GPU_ALLOCATOR = "CUDACachingAllocator.cpp"
 _FRAMES_SHOWN = 3
 _FAULT_HINT = "Kernels run late, so the one at fault was launched at or before this point. compute-sanitizer finds it."
 _SANDBOX_HINT = "In the sandbox, code can write only to its own folder and $TMPDIR, and has no network and no /dev/shm."
@@ -36,7 +37,7 @@ def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: 
         verdict, cause = Verdict.JUDGE_ERROR, "the code uses CUDA, which needs a GPU, and this run is on the CPU"
     if verdict is Verdict.COMPILE_ERROR:
         places = []
-    if isinstance(error, torch.AcceleratorError | KernelFaultError):
+    if _is_gpu_fault(error):
         places.append(_FAULT_HINT)
     if isinstance(error, PermissionError):
         places += [_SANDBOX_HINT, READING_ADVICE]
@@ -63,11 +64,18 @@ def _classify(error: BaseException) -> tuple[Verdict, str]:
             return Verdict.MEMORY_LIMIT, f"out of memory: {shortened(named, 400)}"
         case RuntimeError() if text.startswith(_CPU_ALLOCATOR_FAILURE):
             return Verdict.MEMORY_LIMIT, f"out of memory: {text.partition('DefaultCPUAllocator: ')[2] or text}"
-        case torch.AcceleratorError() | KernelFaultError():
+        case RuntimeError() if text.startswith("NVML_SUCCESS") and _GPU_ALLOCATOR in text:
+            return Verdict.MEMORY_LIMIT, "out of memory on the GPU"
+        case _ if _is_gpu_fault(error):
             return Verdict.RUNTIME_ERROR, text.partition("\n")[0]
         case SystemExit():
             return Verdict.RUNTIME_ERROR, f"sys.exit({text}) was called before the work was done"
     return Verdict.RUNTIME_ERROR, named
+
+
+def _is_gpu_fault(error: BaseException) -> bool:
+    """Goes by the text, since torch has no type for such an error before 2.8."""
+    return isinstance(error, RuntimeError) and _text_of(error).startswith(("CUDA error: ", "HIP error: "))
 
 
 def _text_of(error: BaseException) -> str:
