@@ -14,7 +14,11 @@ class Builds:
         self._server = ForkServer(["judge.builder.main"], cache_folder(), confining=False)
 
     def service(self, stock=False, architecture=None, progress=lambda text: None):
-        return BuildService(Workshop(self._server.spawner, cache_folder(), progress, lambda: None), architecture, stock)
+        return BuildService(
+            Workshop(self._server.spawner, cache_folder(), progress, lambda: None),
+            architecture,
+            "it was asked for" if stock else None,
+        )
 
     def extensions(self, service):
         author = Sources(".", "entry.py", {"entry.py": b""})

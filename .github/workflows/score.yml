@@ -29,7 +29,7 @@ jobs:
       (github.event.comment.user.id == github.event.issue.user.id ||
       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association)))
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     permissions: {actions: read, contents: read, pull-requests: read}
     steps:
       - uses: actions/checkout@v7
@@ -52,7 +52,7 @@ jobs:
     needs: emulate
     if: ${{ !cancelled() && needs.emulate.result != 'skipped' }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 90
     permissions: {checks: write, contents: read, pull-requests: write}
     steps:
       - uses: actions/checkout@v7
@@ -79,7 +79,7 @@ jobs:
     runs-on: ${{ vars.JUDGE_RUNNER }}
     # GitHub asks no approval for these events. Give the environment required reviewers to have one.
     environment: gpu
-    timeout-minutes: 60
+    timeout-minutes: 120
     permissions: {actions: read, contents: read, pull-requests: read}
     steps:
       - uses: actions/checkout@v7
@@ -103,7 +103,7 @@ jobs:
     needs: [gpu, post-emulated]
     if: ${{ !cancelled() && needs.gpu.result != 'skipped' }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 90
     permissions: {checks: write, contents: read, pull-requests: write}
     steps:
       - uses: actions/checkout@v7

@@ -41,8 +41,8 @@ class EmulatedBuildService(BuildService):
         error = self._error(reply, spec, author)
         if rejection := self._nvcc_error(spec, author, folder):
             return rejection
-        if (error or self.stock_only) and WRONG_SIDE not in error:
-            reason = printable(f"the thin build failed: {error}") if error else "it was asked for"
+        if (error or self.why_stock) and WRONG_SIDE not in error:
+            reason = printable(f"the thin build failed: {error}") if error else str(self.why_stock)
             reply, cached = self._stock(plan, folder, reason)
             info = BuildInfo(spec.name, "stock", reason.splitlines()[0], cached)
             error = self._error(reply, spec, author)

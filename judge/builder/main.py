@@ -29,4 +29,6 @@ def _build(plan: Plan | RuntimePlan, folder: Path) -> BuildReply:
     if plan.runtime:
         return build_thin(plan, plan.runtime, folder)
     options = plan.write_files(folder / "root")
-    return compile_extension(plan.spec.name, options, plan.toolchain, plan.spec.architectures, folder)
+    return compile_extension(
+        plan.spec.name, options, plan.toolchain, plan.spec.architectures, folder, (), plan.spec.with_cuda
+    )

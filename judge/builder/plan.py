@@ -16,6 +16,7 @@ from msgspec import structs
 
 from judge.builder.toolchain import Toolchain, cuda_home, find_nvcc, require_toolchain
 from judge.common.codec import Tagged, encode
+from judge.devices.torch_version import is_for_nvidia
 from judge.emulator.compiler import processor_flags
 from judge.problems.includes import included_files
 from judge.protocol.builds import ROOT, BuildSpec, Options
@@ -91,7 +92,8 @@ def make_plan(spec: BuildSpec, architecture: str | None) -> Plan:
     # A suffix, as in 9.0a, unlocks instructions that the entry may rely on.
     if target and (special := re.search(rf"\b{re.escape(target)}[af]\b", spec.architectures)):
         target = special[0]
-    return Plan(replace(spec, architectures=target), require_toolchain(spec.with_cuda))
+    # Another vendor's torch finds its own compiler.
+    return Plan(replace(spec, architectures=target), require_toolchain(spec.with_cuda and is_for_nvidia()))
 
 
 def make_runtime_plan() -> RuntimePlan:

@@ -1,5 +1,6 @@
 """The trusted side of building: picks thin or stock, and says whose fault a failure is."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,13 +8,15 @@ from msgspec import structs
 
 from judge.builder.diagnostics import diagnose
 from judge.builder.plan import Plan, make_plan, make_runtime_plan
-from judge.builder.toolchain import Toolchain
+from judge.builder.toolchain import Toolchain, nvcc_mismatch
 from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError
 from judge.common.text import printable
 from judge.problems.sources import Sources
 from judge.protocol.builds import ROOT, BuildFailed, BuildReply, BuildSpec, Built, Options
 from judge.results.result import BuildInfo
+
+_ASKS_TORCH_FOR_PROPERTIES = re.compile(rb"(26getCurrent|19get)DevicePropertiesE")
 
 
 @dataclass
@@ -22,7 +25,8 @@ class BuildService:
 
     workshop: Workshop
     architecture: str | None
-    stock_only: bool
+    why_stock: str | None
+    """Why no thin build is to be tried, if so."""
     toolchains: list[Toolchain] = field(default_factory=list)
     made: list[BuildInfo] = field(default_factory=list)
 
@@ -35,17 +39,16 @@ class BuildService:
             )
         plan = make_plan(spec, self.architecture)
         self.toolchains.append(plan.toolchain)
-        reason = "it was asked for"
-        if not self.stock_only:
+        if not (reason := self.why_stock):
             reply, cached = self._thin(plan, folder)
             if isinstance(reply, Built):
                 self.made.append(BuildInfo(spec.name, "thin", "the thin headers cover it", cached))
-                return reply
+                return _if_it_suits_torch(reply, plan.toolchain)
             reason = printable(f"the thin build failed: {diagnose(reply.output, spec, author).text}")
         reply, cached = self._stock(plan, folder, reason)
         self.made.append(BuildInfo(spec.name, "stock", reason.splitlines()[0], cached))
         if isinstance(reply, Built):
-            return reply
+            return _if_it_suits_torch(reply, plan.toolchain)
         diagnosis = diagnose(reply.output, spec, author)
         if not diagnosis.in_own_source:
             self._check_toolchain(spec.with_cuda, author, folder)
@@ -70,6 +73,14 @@ class BuildService:
         if isinstance(reply, BuildFailed):
             cause = diagnose(reply.output, spec, author).text
             raise JudgeError(f"this machine cannot build even an empty extension: {cause}\n`judge doctor` may say why.")
+
+
+def _if_it_suits_torch(built: Built, toolchain: Toolchain) -> Built:
+    """Refuses a library that would misread torch's `cudaDeviceProp`, whose layout differs between major versions."""
+    advice = toolchain.nvcc and nvcc_mismatch(toolchain.nvcc)
+    if advice and _ASKS_TORCH_FOR_PROPERTIES.search(Path(built.path).read_bytes()):
+        raise JudgeError(f"it asks torch for the GPU's properties, and would read wrong ones on this machine. {advice}")
+    return built
 
 
 def empty_extension(with_cuda: bool) -> BuildSpec:

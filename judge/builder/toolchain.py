@@ -1,21 +1,28 @@
 """Finds the compilers. It loads without torch."""
 
+import glob
 import importlib.util
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from judge.common.errors import JudgeError
+from judge.devices.torch_version import cuda_version
 
 HOW_TO_GET = {
     "compiler": "Install g++ (Debian and Ubuntu: `sudo apt install g++`), or set CXX.",
-    "nvcc": "Install the CUDA toolkit that matches torch's CUDA version, and put nvcc on PATH or set CUDA_HOME.",
+    "nvcc": (
+        "Install the CUDA toolkit of torch's CUDA version, and put nvcc on PATH or set CUDA_HOME. "
+        "From CUDA 13 on, `pip install 'cuda-toolkit[nvcc,cccl]'` will do."
+    ),
     "ninja": "Install it with `pip install ninja`.",
     "Python headers": "Install them (Debian and Ubuntu: `sudo apt install python3-dev`).",
 }
@@ -68,16 +75,44 @@ def find_ninja() -> Tool | None:
 
 @cache
 def find_nvcc() -> Tool | None:
-    """Finds the real nvcc, inside its toolkit, even when PATH holds a link or a wrapper script."""
+    """Finds the first nvcc for torch's major version of CUDA, or else the first of any."""
+    first = None
+    for nvcc in _every_nvcc():
+        if not nvcc_mismatch(nvcc):
+            return nvcc
+        first = first or nvcc
+    return first
+
+
+def nvcc_mismatch(nvcc: Tool) -> str | None:
+    """Says how to get a matching nvcc, if this one is for another major version of CUDA than torch."""
+    wanted = cuda_version() or nvcc.version
+    if (major := wanted.partition(".")[0]) == nvcc.version.partition(".")[0]:
+        return None
+    # NVIDIA's wheels for CUDA 12 hold no nvcc.
+    wheel = f"`pip install 'cuda-toolkit[nvcc,cccl]=={wanted}.*'`, or " if int(major) >= 13 else ""
+    return (
+        f"This nvcc is {nvcc.version}, and torch is built for CUDA {wanted}. "
+        f"Get a matching one with {wheel}a CUDA {major} toolkit that CUDA_HOME names."
+    )
+
+
+def _every_nvcc() -> Iterator[Tool]:
+    """Yields each real nvcc, inside its toolkit, even when PATH holds a link or a wrapper script."""
     homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH")]
-    places = [*(f"{home}/bin" for home in homes if home), None, "/usr/local/cuda/bin"]
-    for found in filter(None, (shutil.which("nvcc", path=place) for place in places)):
+    places = [*(f"{home}/bin" for home in homes if home), *os.get_exec_path(), "/usr/local/cuda/bin"]
+    for pattern in (
+        "/usr/local/cuda-*/bin",
+        *(f"{glob.escape(folder)}/nvidia/cu*/bin" for folder in sys.path if folder),
+    ):
+        places += sorted(glob.glob(pattern), reverse=True)
+    for found in filter(None, (shutil.which("nvcc", path=place) for place in dict.fromkeys(places))):
         for path in (os.path.realpath(found), found):
             here = re.search(r"^#\$ _HERE_=(.+)$", _output(path, "--dryrun", "-E", "-x", "cu", os.devnull), re.M)
             version = re.search(r", V([\d.]+)", _output(path, "--version"))
             if here and version:
-                return Tool(os.path.normpath(f"{here[1]}/nvcc"), version[1])
-    return None
+                yield Tool(os.path.normpath(f"{here[1]}/nvcc"), version[1])
+                break
 
 
 def find_in_toolkit(program: str) -> str | None:

@@ -38,7 +38,7 @@ def compile_extension(
         cpp_extension.CUDA_HOME = str(cuda_home(toolchain.nvcc))
         # A small toolkit lacks cuBLAS and the other libraries, and torch's wheels have them.
         wheel_headers = [shlex.quote(str(path)) for path in (*sorted(_WHEELS.glob("*/include")), *last_headers)]
-        wheel_libraries = [shlex.quote(f"-L{_linkable_wheel_libraries(folder / 'lib')}")]
+        wheel_libraries = [shlex.quote(f"-L{_linkable_wheel_libraries(folder / 'lib', cuda_home(toolchain.nvcc))}")]
     cpp_extension._import_module_from_library = lambda *args, **kwargs: None
     try:
         cpp_extension.load(
@@ -63,11 +63,12 @@ def use_only(includes: Sequence[Path], libraries: Sequence[str]) -> None:
     extension._prepare_ldflags = lambda flags, *args, **kwargs: [*flags, *libraries]
 
 
-def _linkable_wheel_libraries(folder: Path) -> Path:
+def _linkable_wheel_libraries(folder: Path, toolkit: Path) -> Path:
     """Links the wheels' libraries into `folder` under names that `-lcublas` finds, which libcublas.so.13 is not."""
     folder.mkdir()
     # The CUDA runtime must be the one that nvcc compiles for.
     found = {path.stem: path for path in _WHEELS.glob("*/lib/lib*.so.*") if not path.name.startswith("libcudart")}
+    found |= {path.stem: path for path in toolkit.glob("lib/libcudart.so.??")}
     for name, path in found.items():
         (folder / name).symlink_to(path)
     return folder

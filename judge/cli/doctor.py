@@ -1,17 +1,33 @@
 """Implements `judge doctor`."""
 
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 import click
 
-from judge.cli.output import console, json_option, print_json
+from judge.cli.output import console, json_option, print_json, tell
+from judge.common.errors import JudgeError, UsageError
+from judge.common.text import printable
+
+if TYPE_CHECKING:
+    from judge.session.checkup import Check
+
+_KINDS = {"pytorch": "PyTorch", "cpp": "C++", "cuda": "CUDA", "emulated": "CUDA by emulation (checked, not timed)"}
 
 
 @click.command()
+@click.option("--fix", is_flag=True, help="Set what the contest's repository on GitHub lacks.")
 @json_option
-def doctor(as_json: bool) -> None:
-    """Say what this machine has, what it lacks, and how to get it."""
+def doctor(fix: bool, as_json: bool) -> None:
+    """Say what this machine has, what it lacks, and how to get it.
+
+    In a contest on GitHub it checks the repository's settings too, with the token in GITHUB_TOKEN.
+    """
     from judge.session.checkup import examine
 
-    checkup = examine()
+    of_repository, checkup = _repository_checks(fix), examine()
+    checkup = replace(checkup, checks=(*checkup.checks, *of_repository))
     if as_json:
         from judge.common.codec import encode
 
@@ -22,9 +38,27 @@ def doctor(as_json: bool) -> None:
     out = console()
     for check in checkup.checks:
         mark = ("✓", "green") if check.ok else ("✗", "red")
-        out.print(Text.assemble(mark, f" {check.name:<15} {check.found}"), soft_wrap=True)
+        out.print(Text.assemble(mark, f" {check.name:<15} {printable(check.found)}"), soft_wrap=True)
         if check.advice:
-            out.print(f"  {'':<15} {check.advice}", soft_wrap=True)
-    kinds = {"pytorch": "PyTorch", "cpp": "C++", "cuda": "CUDA", "emulated": "CUDA by emulation (checked, not timed)"}
-    able = [kinds[kind] for kind in checkup.can_judge]
+            out.print(Text(f"  {'':<15} {printable(check.advice)}"), soft_wrap=True)
+    able = [_KINDS[kind] for kind in checkup.can_judge]
     out.print(f"\nEntries that can be judged here: {', '.join(able) or 'none'}.")
+
+
+def _repository_checks(fix: bool) -> list["Check"]:
+    from judge.contest.pulls.git import Repository
+    from judge.contest.pulls.hosts import GitHub
+    from judge.contest.pulls.location import find_host
+    from judge.contest.pulls.repository_settings import check_repository
+    from judge.problems.contest import Contest
+
+    contest, host = Contest.find(), None
+    if (contest.root / ".github/workflows/score.yml").exists():
+        with suppress(JudgeError, UsageError):
+            host = find_host(Repository(), "", "", "", tell)
+    if isinstance(host, GitHub):
+        settings = contest.settings()
+        return check_repository(host, bool(settings.gpu) and not settings.scores_on("cpu", ""), fix)
+    if fix:
+        raise UsageError("--fix works in a contest that has the workflows, and whose remote origin is on GitHub.")
+    return []

@@ -74,6 +74,7 @@ class Rejudging:
         if last.problem not in self._problems:
             return Rejudged(last, None, "its problem is not in the contest")
         problem = read_problem(last.problem, self._problems[last.problem])
+        problem = replace(problem, rank_unconfirmed=self._settings.rank_unconfirmed)
         if why := missing_hidden_tests(problem, self.stored.published):
             return Rejudged(last, None, why)
         if (sources := self._store.sources(first)) is None:

@@ -48,6 +48,10 @@ class Accelerator(Device):
     def span_timer(self) -> AbstractContextManager[SpanTimer]:
         """Gives a runner its clock for one batch."""
 
+
+class GatedAccelerator(Accelerator):
+    """An accelerator on which the referee can hold a runner's call back, and so verify its time."""
+
     @abstractmethod
     def turns(self, gate: Gate) -> Turns:
         """Gives the referee its turns around the calls of the runner that waits at `gate`."""

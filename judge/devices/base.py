@@ -1,14 +1,16 @@
 """The one interface that the referee and the runners use for any device."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 import torch
 
 from judge.devices.gate import Gate
+from judge.devices.shared_memory import HostMemory, SharedMemory
 from judge.results.result import DeviceInfo
 
 
@@ -41,7 +43,7 @@ class KernelWatch(Protocol):
         """Says whether a kernel of the model's own has run since `begin`. None where that cannot be known."""
         ...
 
-    def own_share(self, call: Callable[[], object]) -> tuple[object, float | None]:
+    def own_share(self, call: partial[object]) -> tuple[object, float | None]:
         """Makes a call, and gives its output and the share of its time that the model's own kernels took.
 
         The share is 0 only if none ran, and None where it cannot be known. Later calls may be slower, so all timing
@@ -49,7 +51,7 @@ class KernelWatch(Protocol):
         """
         ...
 
-    def without_own_code(self, call: Callable[[], object]) -> object:
+    def without_own_code(self, call: partial[object]) -> object:
         """Makes a call in which the model's own kernels have no effect, and gives its output.
 
         It needs new inputs, and the two calls of `own_share` before it. It raises OwnCodeError where own code may
@@ -79,8 +81,8 @@ class Device(ABC):
     """The compute capability, where CUDA code can run."""
     runner_environment: dict[str, str]
     """Makes this device the only one that a runner sees."""
-    chunk: int
-    """How many values to compare at a time."""
+    shared_memory: SharedMemory = HostMemory()
+    """The fastest that it offers."""
     batch_bytes: int
     """How much one batch's inputs and outputs may take."""
     spare_runners: int
@@ -91,6 +93,10 @@ class Device(ABC):
     """Of its last cache, where a floor is worked out."""
     opens_slowly = False
     """Whether a runner takes about as long to start as a build does."""
+    is_portable = False
+    """Whether it is a GPU that is reached through torch alone."""
+    note: str | None = None
+    """Why this device was chosen, if a user may expect another."""
 
     @abstractmethod
     def start(self) -> None:
@@ -99,13 +105,6 @@ class Device(ABC):
     @abstractmethod
     def start_runner(self, gate: Gate) -> bool:
         """Does `start` for a runner, and says whether the referee can map the runner's tensors."""
-
-    @abstractmethod
-    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
-        """Gives at least `size` bytes that can be shared, and the descriptor that shares them."""
-
-    @abstractmethod
-    def attach(self, descriptor: int, size: int) -> torch.Tensor: ...
 
     @abstractmethod
     def free_memory(self) -> int: ...
@@ -137,6 +136,14 @@ class Device(ABC):
     @abstractmethod
     def disturbances(self, own_processes: int) -> list[str]:
         """Says what may be bending times right now."""
+
+    def can_share_memory(self) -> bool:
+        """Says whether `shared_memory` works on this system. Call `start` first."""
+        return True
+
+    def why_exclusive(self) -> str | None:
+        """Says why several processes cannot open the device at once, where it can tell."""
+        return None
 
     def memory_held_by(self, processes: Sequence[int]) -> int:
         """Says how much of the device's own memory these processes hold, where it has any and can tell."""

@@ -1,7 +1,6 @@
 """The CPU as a device."""
 
 import ctypes
-import mmap
 import os
 from functools import cache, cached_property
 from pathlib import Path
@@ -11,7 +10,7 @@ import torch
 from judge.devices.base import Device, KernelWatch
 from judge.devices.code_watch import CodeWatch
 from judge.devices.gate import Gate
-from judge.devices.host import available_memory, proc_size, processor_name, sealed_memory
+from judge.devices.host import available_memory, proc_size, processor_name
 from judge.results.result import MAY_BE_HIGH, DeviceInfo
 
 _FLUSH_BYTES = 64 * 2**20
@@ -19,13 +18,13 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 class Cpu(Device):
-    def __init__(self) -> None:
+    def __init__(self, note: str | None = None) -> None:
+        self.note = note
         self.torch_device = torch.device("cpu")
         self.info = DeviceInfo("cpu", processor_name())
         self.identity = "cpu"
         self.architecture = None
         self.runner_environment = {"CUDA_VISIBLE_DEVICES": ""}
-        self.chunk = 2**18
         self.batch_bytes = 2**27
         self.spare_runners = 1
         self.precision = 0.02
@@ -41,13 +40,6 @@ class Cpu(Device):
     def start_runner(self, gate: Gate) -> bool:
         self.start()
         return False
-
-    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
-        descriptor = sealed_memory(size)
-        return self.attach(descriptor, size), descriptor
-
-    def attach(self, descriptor: int, size: int) -> torch.Tensor:
-        return torch.frombuffer(mmap.mmap(descriptor, size), dtype=torch.uint8)
 
     def free_memory(self) -> int:
         return available_memory()

@@ -1,59 +1,62 @@
-"""An NVIDIA GPU as a device."""
+"""An NVIDIA GPU as a device, with what its driver, CUPTI and NVML add to torch."""
 
-import ctypes
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 import torch
 
+from judge.common.errors import JudgeError
 from judge.devices import driver, nvml
-from judge.devices.accelerator import Accelerator, SpanTimer, Turns
-from judge.devices.base import KernelWatch, LaunchError
+from judge.devices.accelerator import GatedAccelerator, SpanTimer, Turns
+from judge.devices.base import KernelWatch
 from judge.devices.exported_memory import Exporter, use_exportable_memory
 from judge.devices.gate import DONE_OFFSET, Gate
-from judge.devices.host import loaded_libraries
 from judge.devices.launch_watch import LaunchWatch
+from judge.devices.portable import PortableGpu
 from judge.devices.spans import DELAY_KERNEL, CudaSpanTimer
 from judge.devices.turns import CudaTurns
-from judge.results.result import DeviceInfo
-
-_MEMORY_ALLOCATION_ERROR = 2
-_NOT_READY = 600
-_FLUSH_PASSES = 3
 
 
-class Gpu(Accelerator):
+class CudaMemory:
+    is_on_host = False
+    chunk = 2**25
+
     def __init__(self, index: int) -> None:
-        properties = torch.cuda.get_device_properties(index)
-        self.torch_device = torch.device("cuda", index)
-        self.info = DeviceInfo("cuda", properties.name)
-        self.identity = f"{'MIG' if ' MIG ' in properties.name else 'GPU'}-{properties.uuid}"
-        self.architecture = f"{properties.major}.{properties.minor}"
-        self.runner_environment = {"CUDA_VISIBLE_DEVICES": self.identity}
-        self.chunk = 2**25
-        self.batch_bytes = 2**31
-        # Each takes about 0.6 GiB.
-        self.spare_runners = min(4, 1 + properties.total_memory // (16 * 2**30))
-        self.precision = 0.003
-        self.opens_slowly = True
-        self._exporter = Exporter()
         self._index = index
-        self.cache_bytes = properties.L2_cache_size
-        self._runtimes: list[ctypes.CDLL] = []
+        self._device = torch.device("cuda", index)
 
-    def start(self) -> None:
-        torch.cuda.set_device(self._index)
-        torch.cuda.synchronize()  # Creates the context that the driver calls need.
-        self._default_stream = torch.cuda.default_stream()
+    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
+        mapping, descriptor = driver.create_shared(size, self._index)
+        return torch.as_tensor(mapping, device=self._device), descriptor
+
+    def attach(self, descriptor: int, size: int) -> torch.Tensor:
+        return torch.as_tensor(driver.import_shared(descriptor, size, self._index), device=self._device)
+
+    def free(self) -> int:
+        return torch.cuda.mem_get_info(self._index)[0]
+
+
+class Gpu(PortableGpu, GatedAccelerator):
+    is_portable = False
+
+    def __init__(self, index: int) -> None:
+        super().__init__(index)
+        self.runner_environment = {"CUDA_VISIBLE_DEVICES": self.identity}
+        self.shared_memory = CudaMemory(index)
+        self._exporter = Exporter()
+        self._can_share: bool | None = None
 
     def start_runner(self, gate: Gate) -> bool:
         self.start()
         exports_memory = use_exportable_memory(self.torch_device)
         # Without a limit, a request that can never be met is mapped piece by piece until the GPU is full.
         torch.cuda.set_per_process_memory_fraction(0.999)
-        self._gate = driver.map_page(gate.address)
+        try:
+            self._gate = driver.map_page(gate.address)
+        except JudgeError:
+            exports_memory = False  # Without the gate, the referee has no use for the export.
         # The first use of a kernel loads it, which is better done before there is an entry to wait for.
         driver.launch(driver.kernel(DELAY_KERNEL), argument=0)
         self.flush_cache()
@@ -61,50 +64,24 @@ class Gpu(Accelerator):
         self.synchronize()
         return exports_memory
 
-    def allocate(self, size: int) -> tuple[torch.Tensor, int]:
-        mapping, descriptor = driver.create_shared(size, self._index)
-        return torch.as_tensor(mapping, device=self.torch_device), descriptor
-
-    def attach(self, descriptor: int, size: int) -> torch.Tensor:
-        return torch.as_tensor(driver.import_shared(descriptor, size, self._index), device=self.torch_device)
-
-    def free_memory(self) -> int:
-        return torch.cuda.mem_get_info(self._index)[0]
-
-    def peak_memory(self) -> int:
-        return torch.cuda.max_memory_allocated(self._index)
+    def can_share_memory(self) -> bool:
+        if self._can_share is None:
+            try:
+                os.close(self.shared_memory.allocate(1)[1])
+                self._can_share = True
+            except JudgeError:
+                self._can_share = False
+            except MemoryError:
+                return True  # The run finds out that the GPU is full.
+        return self._can_share
 
     def release_cached_memory(self) -> None:
         self._exporter.recall()
-        torch.cuda.empty_cache()
-
-    def synchronize(self) -> None:
-        torch.cuda.synchronize(self._index)
-
-    @cached_property
-    def _flush_buffer(self) -> torch.Tensor:
-        return torch.ones(2 * self.cache_bytes // 4, dtype=torch.float32, device=self.torch_device)
+        super().release_cached_memory()
 
     def flush_cache(self) -> None:
         with driver.without_persisting_lines():
             self._fill_cache()
-
-    def _fill_cache(self) -> None:
-        # Flush by reading: dirty lines would be written back during the timed call.
-        for _ in range(_FLUSH_PASSES):
-            self._flush_buffer.sum()
-
-    def after_foreign_code(self, new_libraries: bool) -> None:
-        torch.cuda.set_stream(self._default_stream)
-        if new_libraries:
-            self._runtimes = _loaded_runtimes()
-        for runtime in self._runtimes:
-            if (status := runtime.cudaGetLastError()) not in (0, _NOT_READY):
-                cause = runtime.cudaGetErrorString(status).decode()
-                raise LaunchError.unchecked(cause, out_of_memory=status == _MEMORY_ALLOCATION_ERROR)
-
-    def random_state(self) -> bytes:
-        return bytes(torch.get_rng_state().tolist() + torch.cuda.get_rng_state().tolist())
 
     @contextmanager
     def span_timer(self) -> Iterator[SpanTimer]:
@@ -128,6 +105,9 @@ class Gpu(Accelerator):
         self._launch_watch = LaunchWatch()
         return self._launch_watch
 
+    def why_exclusive(self) -> str | None:
+        return nvml.why_exclusive(self.identity)
+
     def memory_held_by(self, processes: Sequence[int]) -> int:
         return nvml.memory_held_by(self.identity, processes)
 
@@ -136,11 +116,3 @@ class Gpu(Accelerator):
 
     def disturbances(self, own_processes: int) -> list[str]:
         return nvml.disturbances(self.identity, own_processes)
-
-
-def _loaded_runtimes() -> list[ctypes.CDLL]:
-    """Finds each copy of the CUDA runtime. Each has its own last error, and an extension may bring a second."""
-    runtimes = [ctypes.CDLL(path) for path in loaded_libraries("libcudart")]
-    for runtime in runtimes:
-        runtime.cudaGetErrorString.restype = ctypes.c_char_p
-    return runtimes

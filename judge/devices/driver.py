@@ -42,6 +42,14 @@ def _check(function: Callable[..., Any], status: Any) -> None:
         raise JudgeError(f"{function.__name__}: {cause}")
 
 
+def is_available() -> bool:
+    """Says whether NVIDIA's driver is there and answers."""
+    try:
+        return not cuda.cuInit(0)[0]
+    except (OSError, RuntimeError):
+        return False
+
+
 class Mapping:
     """GPU memory that other processes can map too. It lives as long as this object does."""
 

@@ -17,9 +17,13 @@ _HOLDERS = (ModuleType, ctypes._CFuncPtr, OpOverloadPacket, OpOverload)  # type:
 _TORCHS_NAMESPACES = frozenset({"aten", "prim", "prims", "profiler", "mkl", "mkldnn", "onednn", "quantized"})
 
 
+def is_torchs(operator: str) -> bool:
+    return operator.partition("::")[0] in _TORCHS_NAMESPACES
+
+
 def is_native_extension(operator: str) -> bool:
     """Says whether `namespace::name` is neither PyTorch's own operator nor a `custom_op`, whose body is Python."""
-    return operator.partition("::")[0] not in _TORCHS_NAMESPACES and operator not in OPDEFS
+    return not is_torchs(operator) and operator not in OPDEFS
 
 
 def entry_points(folder: Path, code: Sequence[range]) -> list[Function]:

@@ -37,6 +37,22 @@ def has_other_users(uuid: str, own_processes: int) -> bool:
     return len(_processes(uuid)) > own_processes
 
 
+def why_exclusive(uuid: str) -> str | None:
+    """Says so if the GPU's compute mode keeps the judge's processes from opening it together."""
+    nvml = _library()
+    modes = {
+        nvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS: "exclusive-process",
+        nvml.NVML_COMPUTEMODE_PROHIBITED: "prohibited",
+    }
+    with suppress(nvml.NVMLError):
+        if mode := modes.get(nvml.nvmlDeviceGetComputeMode(_handle(uuid))):
+            return (
+                f"the GPU is in {mode} mode, and a run needs three processes on it. "
+                f"Its administrator can change that with `nvidia-smi -i {uuid} -c DEFAULT`."
+            )
+    return None
+
+
 def _throttle_causes(uuid: str) -> list[str]:
     nvml = _library()
     causes = {
@@ -53,12 +69,15 @@ def _throttle_causes(uuid: str) -> list[str]:
 
 
 def _processes(uuid: str) -> list[Any]:
-    """Lists the processes that compute on the GPU, or none if the driver will not say."""
+    """Lists the processes that compute or draw on the GPU, as far as the driver will say."""
     nvml = _library()
-    try:
-        return list(nvml.nvmlDeviceGetComputeRunningProcesses_v3(_handle(uuid)))
-    except nvml.NVMLError:
-        return []
+    found: list[Any] = []
+    for listing in (nvml.nvmlDeviceGetComputeRunningProcesses_v3, nvml.nvmlDeviceGetGraphicsRunningProcesses_v3):
+        # One process can be on both lists. A container can see several under one id.
+        known = {each.pid for each in found}
+        with suppress(nvml.NVMLError):
+            found += [each for each in listing(_handle(uuid)) if each.pid not in known]
+    return found
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Records the PyTorch operators that a native function calls, so that they can be run again without it."""
+"""Records the PyTorch operators that a function calls, so that they can be run again without it."""
 
 import math
 import time
@@ -11,9 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 from judge.devices.base import poisoned_allocations
-from judge.devices.entry_points import is_native_extension
-
-_CPU_KERNEL = torch.DispatchKeySet(torch.DispatchKey.CPU)
+from judge.devices.entry_points import is_torchs
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,9 @@ class Recorder(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: object, args: Any = (), kwargs: Any = None) -> object:
         entered, kwargs = time.perf_counter(), kwargs or {}
-        if is_native_extension(func._schema.name):
+        if not is_torchs(func._schema.name):
             with self:
-                return func.redispatch(_CPU_KERNEL, *args, **kwargs)
+                return func.redispatch(_backend_of((args, kwargs)), *args, **kwargs)
         self._recording.steps.append((func, tree_map(self._symbol_for, (args, kwargs))))
         started = time.perf_counter()
         output = func(*args, **kwargs)
@@ -108,6 +106,11 @@ class Recorder(TorchDispatchMode):
         if variable := self._variables.get(_key(leaf)):
             return variable
         return _Constant(leaf.clone()) if isinstance(leaf, torch.Tensor) else leaf
+
+
+def _backend_of(arguments: object) -> torch.DispatchKeySet:
+    is_on_gpu = any(isinstance(leaf, torch.Tensor) and leaf.is_cuda for leaf in tree_leaves(arguments))
+    return torch.DispatchKeySet(torch.DispatchKey.CUDA if is_on_gpu else torch.DispatchKey.CPU)
 
 
 def _key(leaf: object) -> Hashable:

@@ -88,7 +88,7 @@ def _accepted(result: Result, job: Job, evidence: Evidence, timed: TimedWorkload
     workloads = [workload for workload, _ in rated_workloads]
     whole = combined(workloads, settings.score)
     notes = [
-        [*_about_the_times(each, times), *on_rating]
+        [*_about_the_times(job, each, times), *on_rating]
         for (each, times), (_, on_rating) in zip(timed, rated_workloads, strict=True)
     ]
     unranked = [f"Not ranked: {reason}." for reason in _reasons_not_to_rank(job, own_code, timed)]
@@ -124,7 +124,12 @@ def _reasons_not_to_rank(job: Job, own_code: OwnCode, timed: TimedWorkloads) -> 
     yield from _by_workload(timed, [[*_weaknesses(each)] for each, _ in timed])
     if why := own_code.why_unranked(settings.rank_pytorch, settings.min_own_share):
         yield why
-    yield from _by_workload(timed, [[times.why_unconfirmed] if times.why_unconfirmed else [] for _, times in timed])
+    yield from _by_workload(timed, [[*_doubts(job, times)] for _, times in timed])
+
+
+def _doubts(job: Job, times: Times) -> Iterator[str]:
+    if times.why_unconfirmed and (times.is_confirmable or not job.problem.rank_unconfirmed):
+        yield times.why_unconfirmed
 
 
 def _weaknesses(timed: TimedWorkload) -> Iterator[str]:
@@ -150,7 +155,7 @@ def _about_the_calls(job: Job, evidence: Evidence) -> Iterator[str]:
         yield f"A build failed, and the entry went on without it: {failed.splitlines()[0]}"
 
 
-def _about_the_times(timed: TimedWorkload, times: Times) -> Iterator[str]:
+def _about_the_times(job: Job, timed: TimedWorkload, times: Times) -> Iterator[str]:
     measurement = timed.measurement
     if timed.calls < MIN_CALLS:
         yield f"The time limit allowed only {timed.calls} calls, so the check and the times are less sure."
@@ -159,6 +164,8 @@ def _about_the_times(timed: TimedWorkload, times: Times) -> Iterator[str]:
             yield f"The {name} {_METHOD_NOTES[samples.method]}"
     if times.verification and times.verification.raised_the_time:
         yield f"Its time was raised: {times.verification.contradiction()}."
+    if job.problem.rank_unconfirmed and not times.is_confirmable:
+        yield "The referee's clock did not confirm this time, which this contest allows."
     if times.reference_was_slowed:
         yield "The reference was faster once the entry had ended, so only that time counts."
     yield from measurement.disturbances
@@ -166,6 +173,7 @@ def _about_the_times(timed: TimedWorkload, times: Times) -> Iterator[str]:
 
 def _how_it_was_judged(job: Job, evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     execution = evidence.execution
+    yield from evidence.device_notes
     if evidence.device.kind == "emulated":
         yield from emulation_notes(job.entry, verdict, launched=bool(execution.emulated_launches))
     if job.problem.precision:

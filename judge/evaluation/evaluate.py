@@ -1,5 +1,6 @@
 """Takes one entry through the stages, and gathers the evidence."""
 
+import gc
 import os
 from contextlib import ExitStack
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from judge.common.errors import JudgeError, ProblemError
+from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.devices.base import Device
 from judge.emulator.choice import gpu_package, holds_cuda
 from judge.emulator.device import EmulatedGpu
@@ -25,6 +26,9 @@ from judge.workers.context import RunContext
 from judge.workers.endings import RejectionError
 from judge.workers.prebuild import building_ahead, is_worth_it
 
+_NO_ROOM = (MisfitError, torch.OutOfMemoryError)
+_SHORT_OF_MEMORY = "The GPU has no room for the judge's copies of the tensors, so they went through host memory."
+
 
 def evaluate(context: RunContext) -> Evidence:
     """Runs the job's entry. An invalid problem raises ProblemError, and every other outcome is evidence."""
@@ -33,12 +37,13 @@ def evaluate(context: RunContext) -> Evidence:
     seed, replayed = saved_run(job.replay, job.problem.id) if job.replay else (job.blank.seed, None)
     deciding = job.entry.only(job.deciding_files or job.entry.files)
     package = gpu_package(deciding) if context.device.info.kind == "cpu" else None
+    notes = (context.device.note,) if context.device.note else ()
     if package or (context.device.info.kind == "cpu" and holds_cuda(deciding)):
         context = replace(context, device=EmulatedGpu())
-    evidence = Evidence(context.device.info, seed, str(torch.__version__))
+    evidence = Evidence(context.device.info, seed, str(torch.__version__), notes)
     if package:
         return replace(evidence, ending=Ending(Verdict.JUDGE_ERROR, str(NeedsGpuError(package))))
-    evidence = _with_visible_calls(evidence, context, replayed)
+    evidence, context = _in_memory_that_fits(evidence, context, replayed)
     host = next((each for each in evidence.plan.workloads if each.has_test_cases), None)
     if evidence.ending or not (job.problem.hidden_tests and host):
         return evidence
@@ -55,6 +60,21 @@ def _require_architecture(problem: Problem, device: Device) -> None:
         )
 
 
+def _in_memory_that_fits(evidence: Evidence, context: RunContext, replayed: int | None) -> tuple[Evidence, RunContext]:
+    """Makes the visible calls. If they do not fit on a GPU, it starts again with the arenas in host memory."""
+    try:
+        return _with_visible_calls(evidence, context, replayed), context
+    except _NO_ROOM:
+        if context.shared_memory.is_on_host:
+            raise
+    context.progress("Starting again, with tensors in host memory")
+    context.pool.end_spares()
+    gc.collect()  # The first try's parts refer to each other, and hold its arenas.
+    context.device.release_cached_memory()
+    context, evidence = replace(context, is_short_of_memory=True), replace(evidence, device_notes=(_SHORT_OF_MEMORY,))
+    return _with_visible_calls(evidence, context, replayed), context
+
+
 def _with_visible_calls(evidence: Evidence, context: RunContext, replayed: int | None) -> Evidence:
     with ExitStack() as prebuild:
         if is_worth_it(context):
@@ -68,6 +88,9 @@ def _with_visible_calls(evidence: Evidence, context: RunContext, replayed: int |
             with watching_files(context.job.entry, runners.entry.scratch) as opened:
                 evidence = _gathered(evidence, runners, prebuild, replayed)
             reference_is_sound = evidence.ending is None or evidence.ending.verdict is not Verdict.JUDGE_ERROR
+        except _NO_ROOM:
+            runners.end()
+            raise
         finally:
             runners.close(reference_is_sound)
     return replace(evidence, opened_files=tuple(opened))

@@ -73,6 +73,8 @@ class Evidence:
     seed: int
     torch: str | None
     """Its version. None where the referee could not even start its runners."""
+    device_notes: tuple[str, ...] = ()
+    """Why the run did not take the usual way on this machine."""
     ending: Ending | None = None
     checked: Checked = Checked()
     execution: Execution = Execution()

@@ -4,7 +4,7 @@ import logging
 from contextlib import closing
 from dataclasses import replace
 
-from judge.devices.accelerator import Accelerator
+from judge.devices.accelerator import GatedAccelerator
 from judge.evaluation.calls import LATE
 from judge.evaluation.models import Models, Runners
 from judge.evaluation.own_code import MEASURED_CALLS
@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 def calibrate_runners(runners: Runners) -> float:
     """Measures how much longer a GPU takes to switch to the entry's runner, before the entry could affect it."""
     device = runners.context.device
-    if not (isinstance(device, Accelerator) and runners.entry.exports_memory):
+    if not (isinstance(device, GatedAccelerator) and runners.entry.exports_memory):
         return 0.0
     with runners.entry.lock.timing():
         return measure_extra_switch_us(device, runners.entry, runners.reference)
@@ -39,18 +39,24 @@ def measure(models: Models) -> Measurement:
     with entry.client.lock.timing():
         disturbances, readings = time_both(context, entry.timer, reference.timer, _CheckedRounds(models)), None
         _log.info("took %d samples of the entry, by the method %s", len(entry.timer.times_us), entry.timer.method)
-        if isinstance(device, Accelerator) and entry.client.exports_memory:
+        if isinstance(device, GatedAccelerator) and entry.client.exports_memory:
             if visible_tensors(reference.latest.answer, device.torch_device.type):
                 readings = _take_readings(models, device)
             disturbances += context.disturbances()
-    return Measurement(entry.timer.samples(), reference.timer.samples(), tuple(dict.fromkeys(disturbances)), readings)
+    return Measurement(
+        entry.timer.samples(),
+        reference.timer.samples(),
+        tuple(dict.fromkeys(disturbances)),
+        readings,
+        exports_memory=entry.client.exports_memory,
+    )
 
 
-def with_baseline(models: Models, device: Accelerator, measurement: Measurement, extra_switch_us: float) -> Measurement:
+def with_baseline(models: Models, measurement: Measurement, extra_switch_us: float) -> Measurement:
     """Adds what a GPU must measure after the entry has ended: the reference once more, and the calibration."""
     with models.reference.client.lock.timing():
         alone_us = _time_reference_again(models)
-        calibration = _calibrate(models, device, extra_switch_us) if measurement.readings else None
+        calibration = _calibrate(models, extra_switch_us) if measurement.readings else None
     _log.info("timed the reference alone, and calibrated the verification timer")
     return replace(measurement, calibration=calibration, reference_alone_us=alone_us)
 
@@ -77,7 +83,7 @@ class _CheckedRounds:
         return calls_in_all(self._models)
 
 
-def _take_readings(models: Models, device: Accelerator) -> Readings:
+def _take_readings(models: Models, device: GatedAccelerator) -> Readings:
     entry, calls = models.entry, models.calls
 
     def play(count: int, signal: Signal) -> list[Reading]:
@@ -106,8 +112,9 @@ def _time_reference_again(models: Models) -> tuple[float, ...]:
     return timer.samples().times_us[-_REFERENCE_CALLS:]
 
 
-def _calibrate(models: Models, device: Accelerator, extra_switch_us: float) -> Calibration | None:
-    reference = models.reference
+def _calibrate(models: Models, extra_switch_us: float) -> Calibration | None:
+    reference, device = models.reference, models.context.device
+    assert isinstance(device, GatedAccelerator)
     call = Call(reference.latest.inputs, reference.latest.answer)
     touched = reference.input_size + stored_size(reference.weights)
     effort = Effort(_CALIBRATION_CALLS, lambda: _CALIBRATION_CALLS, models.calls.now_s)

@@ -25,7 +25,9 @@ class MemoryBudget:
     def require(self) -> None:
         reference = self._reference
         # The entry's model is loaded, so its weights have their room already.
-        needed = reference.input_size + reference.output_size + reference.footprint() - stored_size(reference.weights)
+        needed = reference.footprint() - stored_size(reference.weights)
+        if self._device.info.kind != "cuda" or not self._context.shared_memory.is_on_host:
+            needed += reference.input_size + reference.output_size  # For the entry's arena.
         if self._device.free_memory() < 2 * needed:
             reference.client.tidy()
             self._context.pool.end_spares()
@@ -51,7 +53,7 @@ class MemoryBudget:
 
     def calls_in_a_batch(self) -> int:
         reference, device = self._reference, self._device
-        memory = min(device.batch_bytes, device.free_memory() // 8 + reference.client.arena.total_size())
+        memory = min(device.batch_bytes, self._context.shared_memory.free() // 8 + reference.client.arena.total_size())
         return max(1, memory // max(reference.input_size + reference.output_size, 1))
 
     def make_for_entry(self) -> None:

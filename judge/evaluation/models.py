@@ -1,9 +1,10 @@
 """The two runners of a run, and the two models that they hold for one workload."""
 
 import gc
-from contextlib import closing
+from contextlib import closing, suppress
 
 from judge.checking.checker import Checker
+from judge.common.errors import JudgeError
 from judge.evaluation.calls import Calls
 from judge.evaluation.entry import Entry
 from judge.evaluation.memory import MemoryBudget
@@ -43,7 +44,7 @@ class Runners:
         self.reference = reference_client(context, for_reference)
         code = {"problem": job.problem.sources, "entry": job.entry}
         self.entry = RunnerClient(context, for_entry, code, limits.memory_limit(job), is_reference=False)
-        self.checker = Checker(job.problem.settings.tolerance, context.device.chunk)
+        self.checker = Checker(job.problem.settings.tolerance, context.shared_memory.chunk)
         self.models = Models(self, Workload(), seed)
         """Those of the workload in hand."""
         self._checks_that_fit: list[int] = []
@@ -95,6 +96,12 @@ class Runners:
         else:
             pool.close(self.reference.connection)
 
+    def end(self) -> None:
+        """Ends both processes, and returns once the device has their memory back."""
+        for client in (self.reference, self.entry):
+            with suppress(JudgeError):  # One that was abandoned is on its way out.
+                client.wait_until_gone()
+
     def _free_memory(self) -> None:
         gc.collect()  # The last models' parts refer to each other, and to the shared memory.
         for client in (self.reference, self.entry):
@@ -113,7 +120,9 @@ def take_runners(context: RunContext) -> tuple[Connection, Connection]:
         with closing(context.new_lock()) as lock, lock.shared():
             context.device.start()
         return opening[0].result(), opening[1].result()
-    except BaseException:
+    except BaseException as error:
         for runner in opening:
             pool.discard(runner)
+        if isinstance(error, JudgeError | RuntimeError) and (reason := context.device.why_exclusive()):
+            raise JudgeError(reason) from None
         raise

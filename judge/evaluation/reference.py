@@ -219,6 +219,8 @@ class Reference:
         # Switching dropout off is for good, as is emulating, and an extension may hold state that no import resets.
         if self.dropout_off or self.context.is_emulated or self.client.builds.made or self.is_spent:
             return False
+        if self.context.is_short_of_memory:
+            return False  # Its arena lies where the next run's does not.
         return self.client.arena.total_size() + self.footprint() <= 2 * self.context.device.batch_bytes
 
     def footprint(self) -> int:

@@ -67,7 +67,7 @@ def _without_the_entry(
         # A reload for the own code may have been cut short.
         if models.workload.position != timed.workload.position or not models.calls.count:
             models = load_reference(runners, timed.workload, timed.dropout_off)
-        measurement = with_baseline(models, gpu, timed.measurement, extra_switch_us)
+        measurement = with_baseline(models, timed.measurement, extra_switch_us)
         efficiency = measure_efficiency(models, bool(measurement.disturbances)) if gpu.info.kind == "cuda" else None
     return replace(timed, measurement=measurement, efficiency=efficiency)
 

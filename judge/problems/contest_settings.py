@@ -26,6 +26,7 @@ class ContestSettings:
     closes: str = ""
     """When the contest opens and closes, each as `timestamp` writes it, or empty."""
     organisers: tuple[str, ...] = ()
+    rank_unconfirmed: bool = False
 
     def scores_on(self, kind: str, name: str) -> bool:
         if self.gpu.casefold() == "cpu":
@@ -66,6 +67,7 @@ def read_contest_settings(root: Path) -> ContestSettings:
         opens=opens,
         closes=closes,
         organisers=tuple(name.removeprefix("@").casefold() for name in file.words(found, "organisers")),
+        rank_unconfirmed=file.flag(found, "rank_unconfirmed"),
     )
 
 

@@ -41,6 +41,8 @@ class Problem:
     """The compute capability that its reference needs."""
     starter: bytes | None = None
     """The starter entry that it brings."""
+    rank_unconfirmed: bool = False
+    """Whether its contest ranks times from a machine on which the referee cannot confirm any."""
 
     @property
     def only_output_counts(self) -> bool:
@@ -77,6 +79,8 @@ class Problem:
         """Hashes what bears on a verdict or a rank, and makes no new version of the problem."""
         settings = self.settings
         rules: tuple[object, ...] = (*astuple(settings.limits), settings.rank_pytorch, settings.min_own_share)
+        if self.rank_unconfirmed:
+            rules += ("rank_unconfirmed",)
         if self.hidden_tests:
             rules += (self.hidden_tests.digest(),)
         return hashlib.sha256(repr(rules).encode()).hexdigest()[:16]

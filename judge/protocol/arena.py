@@ -57,10 +57,10 @@ def span(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
 
 
 def same_bytes(first: torch.Tensor, second: torch.Tensor) -> bool:
-    """Compares raw bytes of one length, each starting at an aligned address."""
+    """Compares raw bytes of one length, each starting at an aligned address. They may lie on two devices."""
     whole = first.numel() // 8 * 8
     words = zip(*(raw[:whole].view(torch.int64).split(_WORDS_AT_A_TIME) for raw in (first, second)), strict=True)
-    return all(torch.equal(*pair) for pair in words) and torch.equal(first[whole:], second[whole:])
+    return all(torch.equal(one.to(other.device), other) for one, other in (*words, (first[whole:], second[whole:])))
 
 
 def same_view(first: torch.Tensor, second: torch.Tensor, value: TensorValue) -> bool:

@@ -13,6 +13,8 @@ from judge.results.result import DeviceInfo, Result
 
 DEVICE_VARIABLE = "JUDGE_REFEREE_DEVICE"
 """Tells a new referee which device it serves."""
+PORTABLE_VARIABLE = "JUDGE_PORTABLE"
+"""Has a GPU used through torch alone."""
 PolicyName = Literal["full", "quick"]
 """How precisely to time. `judge.timing.policy` says what each means."""
 
@@ -112,6 +114,7 @@ class DeviceDescription:
     """As --device has it."""
     info: DeviceInfo
     architecture: str | None
+    is_portable: bool = False
 
 
 class DeviceList(Tagged, frozen=True):

@@ -54,6 +54,8 @@ class Span:
     started_early: bool = False
     """Whether an activity began during the head start, on a stream that does not wait for the current one."""
     by_events: bool = False
+    tail_us: float = 0.0
+    """How long the GPU went on after `forward` had returned, where its activities cannot be seen."""
 
     def __post_init__(self) -> None:
         if not (0.001 <= self.time_us < 1e12 and 0 <= self.host_us < 1e12):
@@ -111,6 +113,7 @@ class Share(Tagged, frozen=True):
 
     area: Area
     size: int
+    is_on_host: bool
 
 
 class Drop(Tagged, frozen=True):

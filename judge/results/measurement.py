@@ -79,3 +79,5 @@ class Measurement:
     calibration: Calibration | None = None
     reference_alone_us: tuple[float, ...] = ()
     """The reference's samples from after the entry's process had ended."""
+    exports_memory: bool = True
+    """Whether the run let the referee map a runner's memory on the GPU, without which there are no readings."""

@@ -58,7 +58,7 @@ class Arguments:
             is_alone = (
                 all(other == value or other.slot != value.slot for other in views.values()) if raw._version else False
             )
-            if is_alone or (thorough and not same_view(self._arena.raw(value.slot).to(raw.device), raw, value)):
+            if is_alone or (thorough and not same_view(self._arena.raw(value.slot), raw, value)):
                 yield location
 
     def part_of_answer(self, changed: Iterable[Location], output: object, scratch: Collection[int]) -> list[Location]:

@@ -87,7 +87,7 @@ class Caller:
         torch.zeros(size, dtype=torch.uint8, device=self._link.device.torch_device)
         return self._link.arena.copy_out(call.expected, {}, torch.zeros_like)
 
-    def _forward(self, call: Callable[[], object], own_code: OwnCodeUse) -> object:
+    def _forward(self, call: partial[object], own_code: OwnCodeUse) -> object:
         if own_code == "usual":
             return call()
         if own_code == "left out":

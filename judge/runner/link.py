@@ -10,6 +10,7 @@ from judge.common.text import size_text
 from judge.devices.base import Device
 from judge.devices.choice import open_device
 from judge.devices.gate import Gate
+from judge.devices.shared_memory import HostMemory
 from judge.protocol.arena import Arena
 from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
 from judge.protocol.channel import Channel
@@ -32,8 +33,9 @@ class Link:
 
     def attach(self, share: Share) -> None:
         descriptor = self.channel.take_file()
+        memory = HostMemory() if share.is_on_host else self.device.shared_memory
         try:
-            self.arena.segments[share.area].append(self.device.attach(descriptor, share.size))
+            self.arena.segments[share.area].append(memory.attach(descriptor, share.size))
         finally:
             os.close(descriptor)
         self.channel.send(Done())

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import torch
 
-from judge.devices.cuda import Gpu
+from judge.devices.base import Device
+from judge.devices.choice import open_device
 from judge.problems.workloads import Arguments
 from judge.protocol.builds import BuildFailed, BuildReply, BuildSpec, Built
 from judge.protocol.channel import Channel
@@ -44,7 +45,7 @@ def main(connection: socket.socket, spawner: object, scratch: Path) -> None:
 
 
 def _probe(request: Probe, build: Callable[[BuildSpec], BuildReply], scratch: Path) -> Probed:
-    gpu = Gpu(0)
+    gpu = open_device("cuda")
     gpu.start()
     Extensions(build, scratch, gpu.note_missing_symbol).install()
     reference = Program(request.problem, scratch / "problem", request.seed)
@@ -69,7 +70,7 @@ def _probe(request: Probe, build: Callable[[BuildSpec], BuildReply], scratch: Pa
 class _Subject:
     """The entry's model for one workload, and its inputs."""
 
-    def __init__(self, request: Probe, reference: Program, entry: Program, workload: Arguments, gpu: Gpu) -> None:
+    def __init__(self, request: Probe, reference: Program, entry: Program, workload: Arguments, gpu: Device) -> None:
         def built(program: Program) -> torch.nn.Module:
             model = program.build_model(gpu.torch_device, None, workload)
             model.train(request.mode == "train")

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import torch
 
-from judge.devices.accelerator import Accelerator, SpanTimer
+from judge.devices.accelerator import Accelerator, GatedAccelerator, SpanTimer
 from judge.protocol.arena import span
 from judge.protocol.messages import Export, Gated, Ready, RunCalls, Sampled, Span, Stepped
 from judge.protocol.values import Constant, TensorValue, leaves
@@ -37,7 +37,7 @@ def stopwatch_for(link: Link, batch: RunCalls) -> Iterator[Stopwatch | None]:
             with device.span_timer() as timer:
                 yield SampledWatch(device, timer, batch.timing.head_start_us)
         case Gated():
-            assert isinstance(device, Accelerator)
+            assert isinstance(device, GatedAccelerator)
             yield GatedWatch(link, device, batch, batch.timing)
 
 
@@ -87,7 +87,7 @@ class SteppedWatch:
 class GatedWatch:
     """Queues each call behind the gate, which the referee's verification timer opens."""
 
-    def __init__(self, link: Link, gpu: Accelerator, batch: RunCalls, timing: Gated) -> None:
+    def __init__(self, link: Link, gpu: GatedAccelerator, batch: RunCalls, timing: Gated) -> None:
         self._link = link
         self._gpu = gpu
         self._signal = timing.signal

@@ -21,7 +21,9 @@ _NO_NEW_PRIVILEGES = 38
 _OVERRIDE_PERMISSIONS = 0b110
 # CUDA names its threads through /proc/self, and does not start if it cannot.
 _WRITABLE = ("/proc/self", "/dev/null", "/dev/zero")
-_GPU_FILES = ("/dev/nvidia*", "/dev/dxg")
+_OTHER_VENDORS_FILES = ("/dev/kfd", "/dev/mxcd")
+# With this one, torch takes memory that only NVIDIA's fabric can share, and that the referee cannot map.
+_FABRIC = "/dev/nvidia-caps-imex-channels"
 
 
 def isolation() -> str:
@@ -44,13 +46,24 @@ def confine(scratch: Path, readable: Sequence[str]) -> None:
         keep_capabilities(_OVERRIDE_PERMISSIONS)
     if abi:
         # What is meant to do without a GPU runs beside timed calls, and could undo the variable.
-        writable = _WRITABLE if os.environ.get("CUDA_VISIBLE_DEVICES") == "" else _WRITABLE + _GPU_FILES
-        landlock.restrict(readable, [str(scratch), *(path for name in writable for path in glob.glob(name))], abi)
+        gpus = [] if os.environ.get("CUDA_VISIBLE_DEVICES") == "" else gpu_files()
+        landlock.restrict(readable, [str(scratch), *_existing(_WRITABLE), *gpus], abi)
     if 0 < abi < landlock.REFER_FROM:
         # The first Landlock lets no file move to another folder, as Triton's cache does with each of its files.
         os.replace = _or_by_copying(os.replace)
     if can_filter:
         seccomp.install(refusals(abi))
+
+
+def gpu_files() -> list[str]:
+    """Lists the device files that this machine's GPUs need."""
+    files = [path for path in _existing(("/dev/nvidia*", "/dev/dxg")) if path != _FABRIC]
+    others = _existing(_OTHER_VENDORS_FILES)
+    return [*files, *others, *(_existing(("/dev/dri/renderD*",)) if others else ())]
+
+
+def _existing(patterns: Sequence[str]) -> list[str]:
+    return [path for pattern in patterns for path in glob.glob(pattern)]
 
 
 def _or_by_copying(replace: Callable[..., None]) -> Callable[..., None]:

@@ -40,6 +40,9 @@ class ForkServer:
         """Lowers its priority, so that its processes get the cores only when others do not need them."""
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
+            # The owner may be nearly as low already, as Ray's workers are. The idle class lies below all priorities.
+            if os.getpriority(os.PRIO_PROCESS, 0) > 0:
+                os.sched_setscheduler(self._process.pid, os.SCHED_IDLE, os.sched_param(0))
 
     def last_words(self) -> str:
         """Gives what the server printed, which is nothing unless it failed."""

@@ -15,6 +15,7 @@ from judge.sandbox.environment import READABLE_VARIABLE, SEARCH_PATHS
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM = {
     "/": "bin sbin lib* usr nix/store gnu/store sys",
+    "/opt": "rocm* amdgpu maca* mxdriver",
     "/etc": "ld.so.* localtime passwd group nsswitch.conf os-release mime.types nvcc.profile python3* nvidia",
     "/proc": "cpuinfo meminfo stat loadavg uptime version devices modules filesystems driver sys/vm sys/kernel",
     "/dev": "random urandom",

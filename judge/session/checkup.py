@@ -7,11 +7,20 @@ from dataclasses import dataclass
 from importlib import metadata
 
 from judge.builder.cache import cache_folder
-from judge.builder.toolchain import HOW_TO_GET, Tool, find_compiler, find_ninja, find_nvcc, find_python_headers
+from judge.builder.toolchain import (
+    HOW_TO_GET,
+    Tool,
+    find_compiler,
+    find_ninja,
+    find_nvcc,
+    find_python_headers,
+    nvcc_mismatch,
+)
+from judge.devices.torch_version import is_for_nvidia
 from judge.emulator.limits import GET_TRITON
 
-_TORCH_VERSIONS = ((2, 11), (2, 14))
-_GET_TORCH = "Install it with `pip install 'torch>=2.11,<2.15'`."
+_OLDEST_TORCH = (2, 6)
+_GET_TORCH = "Install 2.6 or later: `pip install 'torch>=2.6'`."
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,9 @@ def examine() -> Checkup:
     linux = sys.platform == "linux"
     described = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     system = Check("system", linux, described, "" if linux else "The judge needs Linux. Use WSL2 or a container.")
-    torch, gpu, torch_cuda = _torch_and_gpu()
+    torch, gpu = _torch_and_gpu()
+    trial = [_trial()] if system.ok and torch.ok else []
+    running = [system, torch, *trial]
     headers = find_python_headers()
     building = [
         _tool("compiler", find_compiler()),
@@ -41,15 +52,21 @@ def examine() -> Checkup:
         _tool("Python headers", Tool(str(headers), platform.python_version()) if headers else None),
         _cache(),
     ]
-    nvcc = _nvcc(torch_cuda)
+    nvcc = [_nvcc()] if is_for_nvidia() else []
     needs = {
-        "pytorch": [system, torch],
-        "cpp": [system, torch, *building],
-        "cuda": [system, torch, *building, gpu, nvcc],
-        "emulated": [system, torch, *building],
+        "pytorch": running,
+        "cpp": [*running, *building],
+        "cuda": [*running, *building, gpu, *nvcc],
+        "emulated": [*running, *building],
     }
     able = tuple(kind for kind, checks in needs.items() if all(check.ok for check in checks))
-    return Checkup((system, torch, gpu, nvcc, *building, _triton(), *([_sandbox()] if linux else [])), able)
+    return Checkup((system, torch, gpu, *nvcc, *building, _triton(), *([_sandbox()] if linux else []), *trial), able)
+
+
+def _trial() -> Check:
+    from judge.session.trial import try_a_run
+
+    return Check("trial run", *try_a_run())
 
 
 def _triton() -> Check:
@@ -68,25 +85,25 @@ def _sandbox() -> Check:
     return Check("sandbox", False, f"only {offered}, so judge only entries that you trust", advice)
 
 
-def _torch_and_gpu() -> tuple[Check, Check, str | None]:
+def _torch_and_gpu() -> tuple[Check, Check]:
     try:
         import torch
 
         from judge.devices import nvml
-        from judge.devices.choice import why_no_gpu
+        from judge.devices.choice import open_device, why_no_gpu
     except (ImportError, OSError) as error:
-        return Check("torch", False, str(error), _GET_TORCH), Check("GPU", False, "unknown without torch"), None
-    release = tuple(int(part) for part in torch.__version__.split(".")[:2])
-    supported = _TORCH_VERSIONS[0] <= release <= _TORCH_VERSIONS[1]
+        return Check("torch", False, str(error), _GET_TORCH), Check("GPU", False, "unknown without torch")
+    supported = tuple(int(part) for part in torch.__version__.split(".")[:2]) >= _OLDEST_TORCH
     build = f"for CUDA {torch.version.cuda}" if torch.version.cuda else "for the CPU only"
-    found = Check("torch", supported, f"{torch.__version__}, {build}", "" if supported else _GET_TORCH)
+    version = f"{torch.__version__}, {build}" if is_for_nvidia() else torch.__version__
+    found = Check("torch", supported, version, "" if supported else _GET_TORCH)
     if reason := why_no_gpu():
-        advice = "Install a CUDA build of torch that the driver supports (see `nvidia-smi`), and unhide the GPU."
+        advice = "Install a build of torch that suits the card and its driver (see `nvidia-smi`), and unhide the GPU."
         if not nvml.gpu_names():
-            advice = "Timing a CUDA entry needs an NVIDIA GPU and its driver. In a container, pass `--gpus all`."
-        return found, Check("GPU", False, reason, advice), torch.version.cuda
+            advice = "Timing a CUDA entry needs a GPU and its driver. In a container, pass `--gpus all`."
+        return found, Check("GPU", False, reason, advice)
     names = [f"cuda:{index} {torch.cuda.get_device_name(index)}" for index in range(torch.cuda.device_count())]
-    return found, Check("GPU", True, ", ".join(names)), torch.version.cuda
+    return found, Check("GPU", True, ", ".join(names), open_device("cuda").note or "")
 
 
 def _tool(name: str, tool: Tool | None) -> Check:
@@ -95,11 +112,12 @@ def _tool(name: str, tool: Tool | None) -> Check:
     )
 
 
-def _nvcc(torch_cuda: str | None) -> Check:
-    nvcc = find_nvcc()
-    check = _tool("nvcc", nvcc)
-    if nvcc and torch_cuda and nvcc.version.split(".")[0] != torch_cuda.split(".")[0]:
-        return Check("nvcc", True, check.found, f"Torch is built for CUDA {torch_cuda}. A matching toolkit is safer.")
+def _nvcc() -> Check:
+    check = _tool("nvcc", nvcc := find_nvcc())
+    if nvcc and (advice := nvcc_mismatch(nvcc)):
+        return Check(
+            "nvcc", True, check.found, f"Entries that ask torch for the GPU's properties get no verdict. {advice}"
+        )
     return check
 
 

@@ -66,7 +66,11 @@ class Session:
             require_sandbox("--publish", self._examiner.sandbox)
         contest = Contest.find()
         found = text_problem(str(problem)) if _is_text(problem) else contest.problem(problem)
-        found = replace(found, mode=checked_mode(keywords.get("mode")) or found.mode)
+        found = replace(
+            found,
+            mode=checked_mode(keywords.get("mode")) or found.mode,
+            rank_unconfirmed=contest.settings().rank_unconfirmed,
+        )
         entry = text_entry(str(submission)) if _is_text(submission) else read_entry(submission)
         with self._queue.turn(found, entry, options) as options:
             if self._store is None or self._store.folder != contest.leaderboard:

@@ -5,7 +5,7 @@ from contextlib import closing
 from statistics import fmean
 
 from judge.common.errors import JudgeError
-from judge.devices.accelerator import Accelerator
+from judge.devices.accelerator import GatedAccelerator
 from judge.protocol.messages import Call, RunCalls, Sampled
 from judge.protocol.values import Container
 from judge.results.measurement import Calibration, Method, Reading, Samples, Signal
@@ -23,7 +23,7 @@ _LARGEST_EXTRA_US = 4.0
 
 
 def calibrate(
-    device: Accelerator, reference: RunnerClient, call: Call, touched: int, effort: Effort
+    device: GatedAccelerator, reference: RunnerClient, call: Call, touched: int, effort: Effort
 ) -> Calibration | None:
     """Times the calibration kernel both ways, which overwrites the call's answer. None if it gives no readings.
 
@@ -44,7 +44,7 @@ def calibrate(
     return Calibration(samples.times_us, readings.taken) if readings else None
 
 
-def measure_extra_switch_us(device: Accelerator, entry: RunnerClient, reference: RunnerClient) -> float:
+def measure_extra_switch_us(device: GatedAccelerator, entry: RunnerClient, reference: RunnerClient) -> float:
     """Measures how much longer the switches to the entry's runner take, since two contexts differ by up to 2.7 µs.
 
     Call it before the entry is loaded, which would gain from a large figure.
@@ -69,7 +69,7 @@ def _typical(readings_us: Sequence[float]) -> float:
     return fmean(sorted(readings_us)[1 : len(readings_us) * 7 // 10])
 
 
-def _readings_without_a_model(device: Accelerator, client: RunnerClient) -> list[float]:
+def _readings_without_a_model(device: GatedAccelerator, client: RunnerClient) -> list[float]:
     # Around a call that does next to nothing, some contexts read 1 µs more than around one that fills the cache.
     batch, batches = RunCalls((_EMPTY_CALL,) * _CALLS, calibration_bytes=device.cache_bytes), Batches(client)
     clock = client.used_s, client.limit_s

@@ -1,5 +1,6 @@
 """Samples a model's span on a GPU, and decides how much of a head start the host gets for its launches."""
 
+import math
 from collections.abc import Callable
 
 from msgspec import structs
@@ -16,6 +17,7 @@ _AUTOGRAD_US = 500.0
 """More than it takes to get from a forward pass to its backward pass, which is no work of the model's."""
 _TRIALS = 2
 """Every model gets so many calls with a head start, since only those show a stream that does not wait."""
+_MISSED_FACTOR, _MISSED_US = 1.5, 10.0
 _SPARE_US = 300.0
 _LONGEST_HEAD_START_US = 20_000.0
 """By then the driver's queue is full, and the host has to wait."""
@@ -56,6 +58,10 @@ class GpuTimer(Timer):
         """Gives the method for a model that must be timed without a head start."""
         # The odd call may capture a graph on another stream.
         if sum(span.started_early for span in self._ahead) > max(1, len(self._ahead) / 2):
+            return Method.SPAN_ON_OTHER_STREAM
+        # Where only events are to be had, such work shows as more than they read.
+        longest_us = max((span.time_us for span in self._ahead), default=math.inf)
+        if all(span.tail_us > _MISSED_FACTOR * longest_us + _MISSED_US for span in (*self._warm_up, *self._plain)):
             return Method.SPAN_ON_OTHER_STREAM
         # All of them, since a busy machine can hold up any one.
         if all(map(self._shows_host_work, (*self._warm_up, *self._plain))):

@@ -14,6 +14,8 @@ class Times:
     verification: Verification | None
     reference_was_slowed: bool
     why_unconfirmed: str | None
+    is_confirmable: bool
+    """False where the machine, and not the entry or a disturbance, keeps the referee from confirming a time."""
 
 
 def times_from(measurement: Measurement) -> Times:
@@ -29,6 +31,7 @@ def times_from(measurement: Measurement) -> Times:
         verification,
         was_slowed,
         _why_unconfirmed(measurement, verification),
+        is_confirmable=measurement.exports_memory or measurement.entry.method is Method.CPU,
     )
 
 
@@ -37,6 +40,8 @@ def _why_unconfirmed(measurement: Measurement, verification: Verification | None
         return None
     if measurement.entry.method is Method.CPU_UNGUARDED:
         return "this system keeps a runner's memory from the referee, so a time could be forged"
+    if not measurement.exports_memory:
+        return "the referee's clock did not confirm this time, since it shares no GPU memory with the entry"
     if not verification:
         return "the referee cannot look at this output on the GPU, so a time could be forged"
     if verification.is_noisy or (verification.raised_the_time and measurement.disturbances):

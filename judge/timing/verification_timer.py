@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from judge.devices.accelerator import Accelerator
+from judge.devices.accelerator import GatedAccelerator
 from judge.protocol.arena import Arena
 from judge.protocol.messages import Call, Gated, Go, Produced, Ready, RunCalls
 from judge.protocol.values import slots
@@ -28,7 +28,7 @@ _LONGEST_EARLY_US = 1000.0
 
 
 class VerificationTimer:
-    def __init__(self, device: Accelerator, batches: Batches, answers: Arena) -> None:
+    def __init__(self, device: GatedAccelerator, batches: Batches, answers: Arena) -> None:
         """`answers` holds each call's inputs and the reference's answer."""
         self._batches = batches
         self._client = batches.client

@@ -60,10 +60,14 @@ class RunnerClient:
         self._abandoned = threading.Event()
         self.process, self._channel = connection.process, connection.channel
         self.gate, self.arena, self.exported = connection.gate, connection.arena, connection.exported
-        self.connection, self.exports_memory = connection, connection.exports_memory
+        self.connection, self._shared_memory = connection, context.shared_memory
+        # The verification timer also reads the inputs from an arena on the device.
+        self.exports_memory = connection.exports_memory and self._shared_memory is context.device.shared_memory
         workshop = context.workshop(self._while_building)
         service = EmulatedBuildService if context.is_emulated else BuildService
-        self.builds = service(workshop, context.device.architecture, context.job.stock_build)
+        asked = "it was asked for" if context.job.stock_build else None
+        why_stock = "the GPU is used through torch alone" if context.device.is_portable else asked
+        self.builds = service(workshop, context.device.architecture, why_stock)
         self.lock = context.new_lock()
         self.used_s = 0.0
         """Time spent waiting for the runner. Builds and other runs' turns are not in it."""
@@ -153,17 +157,17 @@ class RunnerClient:
             raise RejectionError(Verdict.MEMORY_LIMIT, f"used more than {size_text(limit)} of GPU memory")
 
     def share(self, area: Area, size: int) -> None:
-        device, size = self._context.device, max(size, _SMALLEST_SEGMENT)
+        memory, size = self._shared_memory, max(size, _SMALLEST_SEGMENT)
         try:
-            if size > device.free_memory():
+            if size > memory.free():
                 raise MemoryError
-            segment, descriptor = device.allocate(size)
+            segment, descriptor = memory.allocate(size)
         except MemoryError:
-            raise self._context.misfit(size) from None
+            raise self._context.misfit(size, memory.is_on_host) from None
         try:
             self.arena.segments[area].append(segment)
             self.limit_memory(self._memory_limit)
-            self.request(Share(area, segment.numel()), Done, [descriptor])
+            self.request(Share(area, segment.numel(), memory.is_on_host), Done, [descriptor])
         finally:
             os.close(descriptor)
 
@@ -180,8 +184,7 @@ class RunnerClient:
     def limit_memory(self, size: int) -> None:
         """Limits its host memory. The shared segments are the judge's, and come on top."""
         self._memory_limit = size
-        on_host = self._context.device.torch_device.type == "cpu"
-        self.process.limit_memory(size + (self.arena.total_size() if on_host else 0))
+        self.process.limit_memory(size + (self.arena.total_size() if self._shared_memory.is_on_host else 0))
 
     def log(self) -> str:
         """Ends the process."""
@@ -218,7 +221,7 @@ class RunnerClient:
                 stack.callback(os.close, descriptor := self._channel.take_file())
                 if not self.exports_memory or len(self.exported) >= MAX_CHUNKS:
                     raise ValueError
-                self.exported.add(chunk.address, self._context.device.attach(descriptor, chunk.size))
+                self.exported.add(chunk.address, self._shared_memory.attach(descriptor, chunk.size))
         except (JudgeError, MemoryError, ProtocolError, RuntimeError, ValueError):
             raise tampering("memory that cannot be mapped") from None
 

@@ -9,6 +9,7 @@ from judge.common.errors import MisfitError
 from judge.common.text import size_text
 from judge.devices.base import Device
 from judge.devices.lock import DeviceLock
+from judge.devices.shared_memory import HostMemory, SharedMemory
 from judge.protocol.jobs import Job
 from judge.sandbox.process import Spawner
 from judge.workers.pool import RunnerPool
@@ -25,6 +26,14 @@ class RunContext:
     progress: Callable[[str], None]
     new_builds: set[str] = field(default_factory=set)
     failed_builds: dict[str, str] = field(default_factory=dict)
+    is_short_of_memory: bool = False
+    """Whether the device has no room for the arenas beside a model."""
+
+    @property
+    def shared_memory(self) -> SharedMemory:
+        """The memory for the arenas. It is known once the device is started."""
+        device = self.device
+        return device.shared_memory if not self.is_short_of_memory and device.can_share_memory() else HostMemory()
 
     @property
     def cache(self) -> Path:
@@ -46,8 +55,10 @@ class RunContext:
     def has_other_users(self) -> bool:
         return self.device.has_other_users(_BUSY_PROCESSES + self.pool.spares)
 
-    def misfit(self, needed: int) -> MisfitError:
+    def misfit(self, needed: int, is_on_host: bool = False) -> MisfitError:
+        place, free = f"on {self.device.info.name}", self.device.free_memory()
+        if is_on_host and self.device.info.kind == "cuda":
+            place, free = "in host memory", HostMemory().free()
         return MisfitError(
-            f"The problem does not fit on {self.device.info.name}: "
-            f"it needs {size_text(needed)} more, and {size_text(self.device.free_memory())} is free."
+            f"The problem does not fit {place}: it needs {size_text(needed)} more, and {size_text(free)} is free."
         )

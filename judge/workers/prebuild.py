@@ -15,7 +15,8 @@ import torch
 
 from judge.common.errors import JudgeError, UsageError
 from judge.common.text import printable, shortened
-from judge.devices.choice import open_device
+from judge.devices.base import Device
+from judge.devices.choice import open_device, why_no_gpu
 from judge.devices.cpu import Cpu
 from judge.emulator.choice import gpu_package, holds_cuda
 from judge.emulator.device import EmulatedGpu
@@ -49,9 +50,14 @@ def _list_devices(name: str) -> DeviceList | Refused:
         is_every_gpu = open_device(name).info.kind == "cuda" and ":" not in name
     except UsageError as error:
         return Refused(printable(str(error)), invalid_problem=False)
-    names = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if is_every_gpu else [name]
+    usable = (index for index in range(torch.cuda.device_count()) if not why_no_gpu(index))
+    names = [f"cuda:{index}" for index in usable] if is_every_gpu else [name]
     devices = zip(names, map(open_device, names), strict=True)
-    return DeviceList(tuple(DeviceDescription(each, device.info, device.architecture) for each, device in devices))
+    return DeviceList(tuple(_described(*each) for each in devices))
+
+
+def _described(name: str, device: Device) -> DeviceDescription:
+    return DeviceDescription(name, device.info, device.architecture, device.is_portable)
 
 
 def _prebuild(request: PrebuildJob, spawner: Spawner) -> Prebuilt:
@@ -60,7 +66,7 @@ def _prebuild(request: PrebuildJob, spawner: Spawner) -> Prebuilt:
         return Prebuilt()
     device = EmulatedGpu() if request.device.info.kind == "cpu" and holds_cuda(job.entry) else Cpu()
     context = RunContext(device, spawner, RunnerPool(device, spawner), job, lambda text: None)
-    lacks = _load(context, request.device.architecture, None if request.only_reference else job.entry, Future())
+    lacks = _load(context, request.device, None if request.only_reference else job.entry, Future())
     return Prebuilt(printable(shortened(lacks, 600)), context.failed_builds)
 
 
@@ -79,17 +85,17 @@ def building_ahead(context: RunContext) -> Iterator[None]:
     job = replace(context.job, keep_warm=False)
     on_host = replace(context, device=device, pool=RunnerPool(device, context.spawner), job=job)
     with ThreadPoolExecutor(1) as thread:
-        thread.submit(_load, on_host, context.device.architecture, job.entry, client)
+        thread.submit(_load, on_host, _described("", context.device), job.entry, client)
         try:
             yield
         finally:
             client.add_done_callback(lambda started: started.result().abandon())
 
 
-def _load(context: RunContext, architecture: str | None, entry: Sources | None, started: Future[RunnerClient]) -> str:
+def _load(context: RunContext, target: DeviceDescription, entry: Sources | None, started: Future[RunnerClient]) -> str:
     """Loads the entry, or else the reference, in a runner on the CPU. Gives the error if something is missing."""
     job, device = context.job, context.device
-    device.architecture = architecture
+    device.architecture, device.is_portable = target.architecture, target.is_portable
     device.identity = "prebuild"  # Nothing is timed under this lock, so nobody waits for it.
     code = {"problem": job.problem.sources} | ({"entry": entry} if entry else {})
     with suppress(JudgeError, RejectionError), ExitStack() as stack:

@@ -148,7 +148,7 @@ def test_calls_between_host_and_device(source, mistake):
 @pytest.mark.slow
 def test_without_nvcc_a_failed_compile_is_no_verdict(builds, monkeypatch):
     monkeypatch.setattr(emulated_service, "find_nvcc", lambda: None)
-    service = EmulatedBuildService(builds.service().workshop, None, stock_only=False)
+    service = EmulatedBuildService(builds.service().workshop, None, why_stock=None)
     with pytest.raises(JudgeError, match=r"(?s)'oops' was not declared.*There is no nvcc here"):
         builds.extensions(service).load_inline("typo", "", TYPO, no_implicit_headers=True)
 

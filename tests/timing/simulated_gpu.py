@@ -19,6 +19,7 @@ from judge.devices.activities import Activity
 from judge.devices.cpu import Cpu
 from judge.devices.cuda import Gpu
 from judge.devices.gate import DONE_OFFSET
+from judge.devices.shared_memory import HostMemory
 from judge.timing import verification_timer
 
 LAUNCH_US, WAKE_US, SWITCHES_US = 20, 10, 290
@@ -156,11 +157,21 @@ class Driver:
             own.put(lambda: setattr(word(address), "value", ticket))
 
 
+class SimulatedMemory(HostMemory):
+    def attach(self, descriptor, size):
+        if not os.readlink(f"/proc/self/fd/{descriptor}").endswith("/mem"):
+            return super().attach(descriptor, size)
+        start, stream().runners_memory = os.lseek(descriptor, 0, os.SEEK_CUR), os.dup(descriptor)
+        return SimpleNamespace(data_ptr=lambda: _IN_THE_RUNNER + start, numel=lambda: size)
+
+
 class SimulatedGpu(Cpu, Gpu):
     """Has the CPU's memory, and the GPU's ways of timing."""
 
     flush_cache = Gpu.flush_cache
     cache_bytes = 1024
+    shared_memory = SimulatedMemory()
+    _can_share = None
 
     def start_runner(self, gate):
         self._gate, self._exported = gate.address, set()
@@ -185,12 +196,6 @@ class SimulatedGpu(Cpu, Gpu):
             with open("/proc/self/mem", "r+b", buffering=0) as memory:
                 memory.seek(start)
                 yield start, _CHUNK, memory.fileno()
-
-    def attach(self, descriptor, size):
-        if not os.readlink(f"/proc/self/fd/{descriptor}").endswith("/mem"):
-            return Cpu.attach(self, descriptor, size)
-        start, stream().runners_memory = os.lseek(descriptor, 0, os.SEEK_CUR), os.dup(descriptor)
-        return SimpleNamespace(data_ptr=lambda: _IN_THE_RUNNER + start, numel=lambda: size)
 
 
 def install():

@@ -33,7 +33,7 @@ class Subject:
         self.reference = Reference(context, reference_client(context, self._connection), seed, workload)
         self.reference.client.lock.gives_way = True
         self.oracle = Oracle(
-            self.reference, Checker(job.problem.settings.tolerance, context.device.chunk), lambda: None
+            self.reference, Checker(job.problem.settings.tolerance, context.shared_memory.chunk), lambda: None
         )
         try:
             self.reference.load(dropout_off=False)

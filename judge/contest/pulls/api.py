@@ -18,7 +18,9 @@ from judge.common.errors import JudgeError
 from judge.common.text import shortened
 
 TRIES = 5
-_TIMEOUT_S, _LONGEST_WAIT_S, _LIMITED_WAIT_S = 30, 15 * 60, 60
+_TIMEOUT_S, _LIMITED_WAIT_S = 30, 60
+_LONGEST_WAIT_S = 61 * 60
+"""GitHub renews a token's requests every hour."""
 _PAGE = 100
 
 
@@ -73,7 +75,7 @@ class Api:
         for tries in count(1):
             try:
                 with urllib.request.urlopen(request, timeout=_TIMEOUT_S) as response:
-                    return json.loads(response.read()), response.headers
+                    return json.loads(response.read() or "null"), response.headers
             except urllib.error.HTTPError as refusal:
                 said = _error_text(refusal)
                 error = ApiError(f"{what} got {refusal.code}: {said}", refusal.code)

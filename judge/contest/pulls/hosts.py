@@ -13,6 +13,8 @@ from judge.contest.pulls.api import Api, ApiError
 from judge.contest.pulls.pull import COMMIT, MARK, Pull, earliest
 from judge.problems.contest_settings import parse_time
 
+_WORKFLOW_TOKEN, _WORKFLOW_LOGIN = "ghs_", "github-actions[bot]"
+
 
 @dataclass(frozen=True)
 class Comment:
@@ -36,6 +38,14 @@ class Host:
         self._api = Api(api_url, self._token, self._HEADERS, tell)
         self._repository = f"/repos/{name}"
         self._tell = tell
+
+    @property
+    def has_token(self) -> bool:
+        return bool(self._token)
+
+    def request(self, method: str, path: str, body: object = None) -> Any:
+        """Calls the API at a path below the repository's."""
+        return self._api.call(method, self._repository + path, body)
 
     def require_token(self) -> None:
         if not self._token:
@@ -95,7 +105,7 @@ class Host:
         return str(self._api.call("GET", "/user")["login"])
 
     def _write(self, method: str, path: str, body: object) -> None:
-        self._api.call(method, self._repository + path, body)
+        self.request(method, path, body)
         time.sleep(1)  # GitHub asks for this pause between writes.
 
     def _found(self, path: str, what: str) -> Any:
@@ -149,13 +159,18 @@ class GitHub(Host):
                     return
                 self._api.pause_after(failures, error)
 
+    def user_id(self) -> int:
+        return int(self._api.call("GET", "/user")["id"])
+
     def _own_login(self) -> str:
+        if self._token.startswith(_WORKFLOW_TOKEN):
+            return _WORKFLOW_LOGIN
         try:
             return super()._own_login()
         except ApiError as error:
             if error.status != 403:
                 raise
-            return "github-actions[bot]"  # A workflow's token is no user's.
+            return _WORKFLOW_LOGIN  # Such a token is no user's.
 
 
 class Gitee(Host):

@@ -87,7 +87,7 @@ class Scorer:
             return proposal.problems[problem_id]
         if (file := self._base.contest.problem_files().get(problem_id)) is None:
             return None
-        problem = read_problem(problem_id, file)
+        problem = replace(read_problem(problem_id, file), rank_unconfirmed=self._base.settings.rank_unconfirmed)
         return replace(problem, sources=replace(problem.sources, folder=f"problems/{problem_id}"))
 
     def _with_entry(self, report: Report, pull: Pull, proposal: Proposal, entry: Entered) -> Report:
