@@ -10,6 +10,7 @@ pytest_plugins = ["playing"]
 SLOW = {
     "test_a_call_larger_than_a_batch_is_checked_to_its_last_value",
     "test_a_large_product_is_bound_by_arithmetic",
+    "test_a_problem_too_large_for_the_gpus_arenas_goes_through_host_memory",
     "test_a_references_process_serves_again_from_a_fresh_state",
     "test_a_run_of_kernelbench[cpu]",
     "test_after_a_kill_only_what_is_missing_or_changed_is_judged",

@@ -3,10 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import PurePath
 
-from judge.emulator.limits import TRITON
+from judge.emulator.limits import TRITON, can_interpret_triton
 from judge.problems.includes import NATIVE_SUFFIXES
 from judge.problems.sources import Sources, python_nodes
 from judge.protocol.values import ALIGNMENT
@@ -83,7 +82,7 @@ def alignment_for(entry: Sources) -> int:
 
 def gpu_package(entry: Sources) -> str | None:
     """Names a GPU package that the entry uses and that cannot be emulated here, such as CuPy."""
-    return next((title for title in _gpu_packages(entry) if title != TRITON or not find_spec("triton")), None)
+    return next((title for title in _gpu_packages(entry) if title != TRITON or not can_interpret_triton()), None)
 
 
 def _gpu_packages(entry: Sources) -> Iterator[str]:

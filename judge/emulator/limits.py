@@ -1,11 +1,15 @@
 """Names what the emulator cannot run."""
 
 import re
+from contextlib import suppress
+from importlib import metadata
+from importlib.util import find_spec
 
 from judge.common.errors import JudgeError
 
 TRITON = "Triton"
-GET_TRITON = "With `pip install triton`, Triton kernels can be checked without a GPU."
+GET_TRITON = "With Triton 3.6 or later (`pip install triton`), its kernels can be checked without a GPU."
+_OLDEST_TRITON = (3, 6)
 # Tried only on a line that has failed to compile, and on the compiler's words about it.
 _CONSTRUCTS = {
     r"\b(nvcuda|wmma)\b": "tensor cores (wmma)",
@@ -31,7 +35,7 @@ _CONSTRUCTS = {
 class NeedsGpuError(JudgeError):
     def __init__(self, construct: str, details: str = "") -> None:
         if construct == TRITON:
-            super().__init__(f"it uses Triton, which is not installed. {GET_TRITON}")
+            super().__init__(f"it uses Triton, which is not installed or too old. {GET_TRITON}")
         else:
             super().__init__(f"it uses {construct}, which cannot be emulated, so it needs a GPU\n{details}".strip())
 
@@ -40,6 +44,16 @@ class Imitation:
     """Replaces an object that takes a real GPU. Code that asks for an attribute which it lacks needs a GPU."""
 
     title: str
+
+
+def can_interpret_triton() -> bool:
+    """Says whether a Triton is installed whose interpreter the emulator knows."""
+    if not find_spec("triton"):
+        return False
+    # Torch's nightly builds bring it under other names, and those are new enough.
+    with suppress(metadata.PackageNotFoundError):
+        return tuple(map(int, metadata.version("triton").split(".")[:2])) >= _OLDEST_TRITON
+    return True
 
 
 def construct_in(compile_error: str) -> str | None:

@@ -30,6 +30,7 @@ _PROPERTIES = SimpleNamespace(
     L2_cache_size=52428800,
     clock_rate=1980000,
 )
+_NO_REAL_GPU = ("CUDA error: CUDA driver version is insufficient", "CUDA error: no CUDA-capable device")
 _REFUSED = {
     "torch.cuda's graphs": (torch.cuda, "CUDAGraph graph make_graphed_callables"),
     "torch.cuda's tensor types": (torch.cuda, "FloatTensor DoubleTensor HalfTensor IntTensor LongTensor BoolTensor"),
@@ -69,12 +70,21 @@ class _Stream(Imitation):
 _entered_streams = [_Stream()]
 
 
+class _Generator(torch.Generator):
+    """Draws on the CPU for any device. From 2.7 on, torch gets such a one from the emulator's hooks."""
+
+    def __new__(cls, device: object = None) -> Self:
+        return super().__new__(cls)
+
+
 def lacking_part(error: BaseException) -> str | None:
     """Names the part of torch that raised `error` for lack of a real GPU, if one did."""
     if isinstance(error, AttributeError) and isinstance(error.obj, Imitation):
         return f"{error.name} of {error.obj.title}"
     if isinstance(error, AttributeError) and (error.obj is _PROPERTIES or str(error.name).startswith("_cuda")):
         return f"torch.cuda's {error.name}"
+    if isinstance(error, RuntimeError) and str(error).startswith(_NO_REAL_GPU):
+        return "a part of torch that calls CUDA itself"
     for frame in traceback.extract_tb(error.__traceback__):
         for package in (torch.cuda, torch.accelerator):
             if Path(frame.filename).is_relative_to(package.__path__[0]):
@@ -113,6 +123,8 @@ def install(note_needs_gpu: Callable[[str], object]) -> None:
     )
     vars(torch.cuda.nvtx).update(range_push=_always(0), range_pop=_always(0), mark=_always())
     vars(torch._C).update(_cuda_getCurrentRawStream=_always(0))
+    if torch.__version__ < "2.7":
+        vars(torch).update(Generator=_Generator)
     torch.accelerator.synchronize = _always()
     torch.Tensor.record_stream = _always()  # type: ignore[method-assign]
     torch.backends.cudnn.is_acceptable = _always(False)

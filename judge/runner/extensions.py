@@ -52,11 +52,14 @@ class Extensions:
         self, original: Callable[..., object], make_sources: Callable[[dict[str, Any]], dict[Path, str]]
     ) -> Callable[..., object]:
         signature = inspect.signature(original)
+        is_inline = "cpp_sources" in signature.parameters
 
         def load(*args: object, **kwargs: object) -> object:
+            # Torch 2.6 lacks this option, and a verdict should not depend on that.
+            newer = {name: kwargs.pop(name) for name in ("no_implicit_headers",) if name in kwargs and is_inline}
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            given = bound.arguments
+            given = bound.arguments | newer
             if given.get("is_standalone") or given.get("sycl_sources") or given.get("with_sycl"):
                 raise JudgeError("the judge builds neither standalone programs nor SYCL")
             spec = self._spec(given, make_sources(given))

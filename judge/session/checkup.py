@@ -17,7 +17,7 @@ from judge.builder.toolchain import (
     nvcc_mismatch,
 )
 from judge.devices.torch_version import is_for_nvidia
-from judge.emulator.limits import GET_TRITON
+from judge.emulator.limits import GET_TRITON, can_interpret_triton
 
 _OLDEST_TORCH = (2, 6)
 _GET_TORCH = "Install 2.6 or later: `pip install 'torch>=2.6'`."
@@ -71,7 +71,7 @@ def _trial() -> Check:
 
 def _triton() -> Check:
     try:
-        return Check("Triton", True, metadata.version("triton"))
+        return Check("Triton", True, metadata.version("triton"), "" if can_interpret_triton() else GET_TRITON)
     except metadata.PackageNotFoundError:
         return Check("Triton", False, "missing, and needed only for Triton entries", GET_TRITON)
 

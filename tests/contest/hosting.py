@@ -198,9 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in answer[2].items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(json.dumps(answer[1]).encode())
+            self.wfile.write(b"" if answer[0] == 204 else json.dumps(answer[1]).encode())
 
-    do_GET = do_POST = do_PATCH = _serve  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = _serve  # noqa: N815
 
     def log_message(self, *arguments):
         pass

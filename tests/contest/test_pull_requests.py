@@ -184,7 +184,7 @@ def test_paging_rate_limits_and_failures_still_leave_one_comment(hosted, referee
     number = hosted.open("first", MINE)
     for _ in range(200):
         hosted.say(number, "second", "Well done.")
-    spent = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 300}
+    spent = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 3500}
     hosted.faults += [
         ("GET .*/pulls/1$", (403, {"message": "API rate limit exceeded"}, spent), False),
         ("GET .*/pulls/1$", (429, {}, {"Retry-After": 77}), False),
@@ -197,7 +197,7 @@ def test_paging_rate_limits_and_failures_still_leave_one_comment(hosted, referee
     hosted.push(number, {"submissions/affine/more.py": entry("return 1")})
     assert hosted.pr(number).status == 0
     assert (hosted.faults, "more.py" in hosted.comment(number)) == ([], True)
-    assert (200 < waits[0] <= 301, waits[1:3]) == (True, [77, 60])
+    assert (3400 < waits[0] <= 3501, waits[1:3]) == (True, [77, 60])
 
 
 def test_a_host_that_will_not_answer_is_named(hosted, referee):

@@ -16,7 +16,8 @@ class FakeDriver:
     def __init__(self):
         self.names = [b"H100", None, b"H200"]
         self.memory = {10: 100, 11: 2**64 - 1, 12: 5}
-        self.reasons = 0
+        self.drawing = {}
+        self.reasons = self.mode = 0
         self.start_status = self.query_status = pynvml.NVML_SUCCESS
 
     def __getattr__(self, symbol):
@@ -26,7 +27,9 @@ class FakeDriver:
             "nvmlDeviceGetHandleByIndex_v2": self.select,
             "nvmlDeviceGetName": self.name,
             "nvmlDeviceGetHandleByUUID": self.find,
-            "nvmlDeviceGetComputeRunningProcesses_v3": self.processes,
+            "nvmlDeviceGetComputeRunningProcesses_v3": lambda *given: self.processes(self.memory, *given),
+            "nvmlDeviceGetGraphicsRunningProcesses_v3": lambda *given: self.processes(self.drawing, *given),
+            "nvmlDeviceGetComputeMode": self.compute_mode,
             "nvmlDeviceGetCurrentClocksThrottleReasons": self.throttling,
         }
         if self.start_status and symbol != "nvmlInitWithFlags":
@@ -48,11 +51,15 @@ class FakeDriver:
     def find(self, uuid, handle):
         return 0 if uuid.value in (GPU.encode(), b"MIG-1") else pynvml.NVML_ERROR_NOT_FOUND
 
-    def processes(self, handle, count, found):
-        count._obj.value = len(self.memory)
+    def compute_mode(self, handle, mode):
+        mode._obj.value = self.mode
+        return self.query_status
+
+    def processes(self, listed, handle, count, found):
+        count._obj.value = len(listed)
         if self.query_status or found is None:
             return self.query_status or pynvml.NVML_ERROR_INSUFFICIENT_SIZE
-        for index, (pid, memory) in enumerate(self.memory.items()):
+        for index, (pid, memory) in enumerate(listed.items()):
             found[index].pid, found[index].usedGpuMemory = pid, memory
         return 0
 
@@ -99,6 +106,19 @@ def test_each_cause_of_throttling_is_named_once(driver, reasons, causes):
     driver.reasons = reasons
     notes = [note.partition(",")[0] for note in nvml.disturbances(GPU, 3)]
     assert notes == [f"The GPU was throttled by {cause}" for cause in causes]
+
+
+def test_a_desktop_is_another_user_and_nobody_counts_twice(driver):
+    driver.drawing = {10: 100}
+    assert (nvml.has_other_users(GPU, 3), nvml.memory_held_by(GPU, [10])) == (False, 100)
+    driver.drawing[99] = 1
+    assert nvml.has_other_users(GPU, 3)
+
+
+def test_exclusive_process_mode_is_recognised(driver):
+    assert nvml.why_exclusive(GPU) is None
+    driver.mode = pynvml.NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+    assert "in exclusive-process mode" in nvml.why_exclusive(GPU)
 
 
 def test_a_mig_instance_has_processes_but_no_clocks(driver):

@@ -1,7 +1,6 @@
 """Choosing and building for the emulator. What kernels mean there is in cases/kernels."""
 
 import csv
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from judge.emulator import choice
 from judge.emulator.choice import alignment_for, gpu_package, holds_cuda
 from judge.emulator.compiler import preprocessor_flags
 from judge.emulator.host_calls import first_call_across
+from judge.emulator.limits import can_interpret_triton
 from judge.emulator.tokens import Tokens
 from judge.emulator.translate import translate
 from judge.problems.sources import Sources
@@ -63,12 +63,12 @@ def test_emulation_is_chosen_from_the_entrys_files(entry, expected):
     ],
 )
 def test_packages_that_make_their_own_kernels(entry, package, monkeypatch):
-    monkeypatch.setattr(choice, "find_spec", lambda name: None)
+    monkeypatch.setattr(choice, "can_interpret_triton", lambda: False)
     assert gpu_package(entry) == package
 
 
 def test_triton_is_emulated_where_it_is_installed(monkeypatch):
-    monkeypatch.setattr(choice, "find_spec", lambda name: name == "triton")
+    monkeypatch.setattr(choice, "can_interpret_triton", lambda: True)
     assert (holds_cuda(entry_of("import triton")), gpu_package(entry_of("import triton"))) == (True, None)
     assert gpu_package(entry_of("import triton, cupy")) == "CuPy"
 
@@ -80,7 +80,7 @@ def test_without_triton_the_verdict_says_how_to_get_it(session_after):
     assert "pip install triton" in result.message
 
 
-@pytest.mark.skipif(not find_spec("triton"), reason="needs Triton")
+@pytest.mark.skipif(not can_interpret_triton(), reason="needs Triton 3.6")
 def test_a_triton_entry_that_launches_nothing_is_told_so(cpu):
     result = cpu.evaluate(AFFINE, write_entry("entry.py", top="import triton"), record=False)
     assert (result.verdict, result.device.kind) == ("accepted", "emulated")

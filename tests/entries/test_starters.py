@@ -68,7 +68,7 @@ def test_the_cuda_starter_builds_and_copies_its_input(cpu):
 
 @pytest.mark.slow
 def test_the_triton_starters_kernel_runs_from_a_markdown_answer(cpu):
-    pytest.importorskip("triton")
+    pytest.importorskip("triton", "3.6")
     starter = starters_for(text_problem(REFERENCE))["triton"].replace("super().forward(x)", "super().forward(run(x))")
     result = cpu.evaluate(REFERENCE, answer(starter))
     assert (result.verdict, result.device.kind) == ("accepted", "emulated"), result.message

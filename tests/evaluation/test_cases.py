@@ -7,6 +7,8 @@ import pytest
 from support import CASES, DEVICES, PLAIN
 
 import judge
+from judge.emulator.limits import can_interpret_triton
+from judge.protocol.arena import PACKED_FLOAT4
 
 # Without a GPU a case is quick unless it is named here.
 SLOW_ON_THE_CPU = [
@@ -110,8 +112,11 @@ def is_among(path, patterns):
 
 
 def markers(path, device):
-    if re.search(r"^(import|from) triton", path.read_text(errors="replace"), re.MULTILINE) and not find_spec("triton"):
-        return [pytest.mark.skip(reason="needs Triton")]
+    has_triton = find_spec("triton") if device == "cuda" else can_interpret_triton()
+    if re.search(r"^(import|from) triton", text := path.read_text(errors="replace"), re.MULTILINE) and not has_triton:
+        return [pytest.mark.skip(reason="needs Triton 3.6")]
+    if "float4_e2m1fn_x2" in text and not PACKED_FLOAT4:
+        return [pytest.mark.skip(reason="needs torch 2.8")]
     if device == "cuda":
         return [pytest.mark.gpu] if is_among(path, QUICK_ON_A_GPU) else [pytest.mark.gpu, pytest.mark.slow]
     return [pytest.mark.slow] if is_among(path, SLOW_ON_THE_CPU) else []

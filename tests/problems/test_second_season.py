@@ -1,10 +1,11 @@
 """The bundled problems with workloads, and their entries."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from support import ROOT
+
+from judge.emulator.limits import can_interpret_triton
 
 # A fault that each entry could have, as the text before and after, and where the judge finds it.
 FAULTS = {
@@ -13,7 +14,7 @@ FAULTS = {
     "int8_matmul": ("steps < k - start", "steps < k - start - 16", "test 1"),
     "paged_attention": ("min(lengths[sequence] - first, PART)", "min(most_pages * PAGE - first, PART)", "test 1"),
 }
-NEEDS_TRITON = pytest.mark.skipif(not find_spec("triton"), reason="Triton is not installed")
+NEEDS_TRITON = pytest.mark.skipif(not can_interpret_triton(), reason="needs Triton 3.6")
 EMULATED = [pytest.param(name, marks=[NEEDS_TRITON] * (name == "int8_matmul")) for name in FAULTS]
 
 

@@ -200,6 +200,23 @@ def test_an_entry_that_fills_the_gpu_is_blamed_for_it(gpu):
 
 
 @pytest.mark.gpu
+@ALONE
+def test_a_problem_that_takes_half_of_24_gb_gets_a_verdict(gpu):
+    gpu.close()
+    Path("reference.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "4096, 393216"))
+    Path("reference.py").write_text(Path("reference.py").read_text().replace("SCALE * x + 1", "(SCALE * x).add_(1)"))
+    held = torch.empty(max(torch.cuda.mem_get_info()[0] - 24 * 10**9, 0), dtype=torch.uint8, device="cuda")
+    try:
+        entry = write_entry("entry.py", "return (2 * x).add_(1)")
+        result = judge.evaluate(Path.cwd(), entry, device="cuda", record=False, time_limit=30)
+    finally:
+        del held
+        torch.cuda.empty_cache()
+    assert result.accepted, result.message
+    assert "through host memory" in result.notes[0]
+
+
+@pytest.mark.gpu
 @pytest.mark.parametrize(
     "take",
     [

@@ -161,3 +161,21 @@ def test_a_stored_result_gives_its_times_again(judged):
     times = times_from(stored.measurement)
     assert (round(times.entry.median, 3), times.reference.median) == (stored.time_us, stored.reference_us)
     assert set(stored.measurement.entry.times_us) == {1.0}
+
+
+def test_a_problem_too_large_for_the_gpus_arenas_goes_through_host_memory(build_cache, tmp_path, monkeypatch):
+    shutil.copy(Path(__file__).with_name("simulated_gpu.py"), tmp_path)
+    small = "vars(simulated_gpu.SimulatedGpu.shared_memory).update(is_on_host=False, free=lambda: 2**22)"
+    Path("sitecustomize.py").write_text(
+        HOOK.replace("install())", f"install() or exec('import simulated_gpu; {small}'))")
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    large = PROBLEM.replace("64, 96", "1200, 1024")
+    with QuickSession("cpu", sandbox=False) as session:
+        right, wrong, usual = (
+            session.evaluate(problem, write_entry("entry.py", forward, TOP), record=False)
+            for problem, forward in ((large, PLAIN), (large, "return double(x, 3)"), (PROBLEM, PLAIN))
+        )
+    assert (right.time_us, right.ranked, wrong.verdict) == (7, False, "wrong_answer"), right.message
+    assert "they went through host memory" in right.notes[0]
+    assert (usual.time_us, bool(usual.measurement.readings)) == (7, True)

@@ -34,6 +34,15 @@ BORROWED = [
     *(f"c10/util/Float8_{kind}.h" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")),
     *("ATen/ceil_div.h", "ATen/NumericUtils.h", "ATen/cuda/Atomic.cuh", "ATen/cuda/DeviceUtils.cuh"),
 ]
+# Before 2.9 these lie in c10, where shims hide some of them.
+_MOVED = ("macros/Macros.h", "util/Half.h", "util/BFloat16.h")
+_BORROWED_BEFORE_THE_MOVE = (
+    "c10/util/*-inl.h",
+    "c10/util/bit_cast.h",
+    "c10/util/floating_point_utils.h",
+    "c10/util/Float8_fnuz_cvt.h",
+    "torch/headeronly/*/*.h",
+)
 
 _STANDARD = {
     "algorithm": "sort stable_sort clamp reverse find find_if any_of all_of none_of count count_if transform for_each "
@@ -81,7 +90,16 @@ def write_shims(folder: Path, torch_include: Path) -> None:
     for target, names in SHIMS.items():
         for name in names:
             _write(folder / name, "" if target == "nothing" else f'#include "judge_thin/as/{target}.h"\n')
-    for name in BORROWED:
+    borrowed = BORROWED
+    if not (torch_include / "torch/headeronly/util/Half.h").exists():
+        older = (path for pattern in _BORROWED_BEFORE_THE_MOVE for path in torch_include.glob(pattern))
+        borrowed = [
+            *(name for name in BORROWED if name != "torch/headeronly"),
+            *(str(path.relative_to(torch_include)) for path in older),
+        ]
+        for name in _MOVED:
+            _write(folder / "torch/headeronly" / name, f'#include "{torch_include / "c10" / name}"\n')
+    for name in borrowed:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).symlink_to(torch_include / name)
     (folder / "torch/version.h").symlink_to(torch_include / "torch/csrc/api/include/torch/version.h")
