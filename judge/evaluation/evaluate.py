@@ -40,7 +40,7 @@ def evaluate(context: RunContext) -> Evidence:
     notes = (context.device.note,) if context.device.note else ()
     if package or (context.device.info.kind == "cpu" and holds_cuda(deciding)):
         context = replace(context, device=EmulatedGpu())
-    evidence = Evidence(context.device.info, seed, str(torch.__version__), notes)
+    evidence = Evidence(context.device.info, seed, str(torch.__version__), device_notes=notes)
     if package:
         return replace(evidence, ending=Ending(Verdict.JUDGE_ERROR, str(NeedsGpuError(package))))
     evidence, context = _in_memory_that_fits(evidence, context, replayed)

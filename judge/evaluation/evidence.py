@@ -73,8 +73,6 @@ class Evidence:
     seed: int
     torch: str | None
     """Its version. None where the referee could not even start its runners."""
-    device_notes: tuple[str, ...] = ()
-    """Why the run did not take the usual way on this machine."""
     ending: Ending | None = None
     checked: Checked = Checked()
     execution: Execution = Execution()
@@ -84,3 +82,5 @@ class Evidence:
     opened_files: tuple[str, ...] = ()
     checks_that_fit: int = 0
     """How many checks of such a problem the device has memory for."""
+    device_notes: tuple[str, ...] = ()
+    """Why the run did not take the usual way on this machine."""

@@ -86,7 +86,7 @@ def profiled(monkeypatch, tmp_path, capsys):
         monkeypatch.setattr(probes, name, MagicMock())
     monkeypatch.setattr(probes, "_spawn", spawn)
     monkeypatch.setattr(probes, "RunnerClient", lambda *_, **__: MagicMock(request=request))
-    monkeypatch.setattr(probe, "Gpu", lambda index: MagicMock(torch_device=torch.device("cpu")))
+    monkeypatch.setattr(probe, "open_device", lambda name: MagicMock(torch_device=torch.device("cpu")))
     monkeypatch.setattr(probe, "Extensions", MagicMock())
     monkeypatch.setattr(probe, "trace", trace)
     monkeypatch.setattr(torch.cuda.profiler, "profile", nullcontext)

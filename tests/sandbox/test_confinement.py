@@ -1,6 +1,7 @@
 """Each attempt succeeds with the sandbox off, and fails with it on. All aim at what the test has set up itself."""
 
 import ctypes
+import fnmatch
 import io
 import json
 import os
@@ -17,7 +18,7 @@ from support import AFFINE, DEVICES, PLAIN, ROOT, cli, write_entry
 import judge
 from judge.builder.plan import make_plan
 from judge.protocol.builds import BuildFailed, BuildSpec, Options
-from judge.sandbox import landlock, usage
+from judge.sandbox import confinement, landlock, usage
 from judge.sandbox.readable import readable_paths
 from judge.sandbox.scratch import open_within, put, remove
 
@@ -117,6 +118,20 @@ def test_ordinary_work_goes_on_inside(cpu):
     assert result.accepted, result.message
 
 
+@pytest.mark.parametrize(
+    ("there", "given"),
+    [
+        ("nvidia0 nvidia-caps nvidia-caps-imex-channels dri/renderD128", "nvidia0 nvidia-caps"),
+        ("kfd dri/card0 dri/renderD128", "kfd dri/renderD128"),
+    ],
+    ids=["NVIDIA", "AMD"],
+)
+def test_a_runner_gets_only_the_files_of_its_vendors_gpus(there, given, monkeypatch):
+    files = [f"/dev/{name}" for name in there.split()]
+    monkeypatch.setattr(confinement.glob, "glob", lambda pattern: fnmatch.filter(files, pattern))
+    assert confinement.gpu_files() == [f"/dev/{name}" for name in given.split()]
+
+
 @pytest.mark.parametrize(("visible", "said"), [("0", "opened"), ("", "PermissionError")])
 def test_a_process_that_is_given_no_gpu_cannot_open_one(visible, said, tmp_path):
     (tmp_path / "gpu0").touch()
@@ -124,7 +139,7 @@ def test_a_process_that_is_given_no_gpu_cannot_open_one(visible, said, tmp_path)
     program = """
         import os, pathlib
         from judge.sandbox import confinement
-        confinement._GPU_FILES = ("gpu*",)
+        confinement.gpu_files = lambda: ["gpu0"]
         confinement.confine(pathlib.Path("scratch"), [])
         os.environ["CUDA_VISIBLE_DEVICES"] = "0"
         open("gpu0", "rb+")

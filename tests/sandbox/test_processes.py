@@ -2,13 +2,15 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import AFFINE, PLAIN, start_cli, wait_until, write_entry
+from support import AFFINE, PLAIN, ROOT, start_cli, wait_until, write_entry
 
 import judge
 from judge.devices.lock import DeviceLock
@@ -147,3 +149,18 @@ def test_work_that_gives_way_takes_no_step_while_a_run_is_timed(monkeypatch, tmp
     done.set()
     worker.join()
     assert steps[steps.index("run") :][:5] == ["run"] * 5
+
+
+@pytest.mark.skipif(os.nice(0) > 0, reason="the tests have a low priority already")
+@pytest.mark.parametrize(("nice", "policy"), [(0, os.SCHED_OTHER), (15, os.SCHED_IDLE)])
+def test_builds_give_way_to_an_owner_whose_own_priority_is_low(nice, policy):
+    program = f"""
+import os, pathlib
+from judge.sandbox.launch import ForkServer
+os.nice({nice})
+(server := ForkServer([], pathlib.Path.cwd(), False)).give_way()
+print(os.getpriority(os.PRIO_PROCESS, server._process.pid), os.sched_getscheduler(server._process.pid))
+server._process.kill()
+"""
+    said = subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONPATH": str(ROOT)})
+    assert said.split() == [b"19", b"%d" % policy]

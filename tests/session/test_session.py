@@ -203,8 +203,8 @@ def test_an_entry_that_fills_the_gpu_is_blamed_for_it(gpu):
 @ALONE
 def test_a_problem_that_takes_half_of_24_gb_gets_a_verdict(gpu):
     gpu.close()
-    Path("reference.py").write_text((AFFINE / "reference.py").read_text().replace("64, 96", "4096, 393216"))
-    Path("reference.py").write_text(Path("reference.py").read_text().replace("SCALE * x + 1", "(SCALE * x).add_(1)"))
+    large = (AFFINE / "reference.py").read_text().replace("64, 96", "4096, 393216")
+    Path("reference.py").write_text(large.replace("SCALE * x + 1", "(SCALE * x).add_(1)"))
     held = torch.empty(max(torch.cuda.mem_get_info()[0] - 24 * 10**9, 0), dtype=torch.uint8, device="cuda")
     try:
         entry = write_entry("entry.py", "return (2 * x).add_(1)")

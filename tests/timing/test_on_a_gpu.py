@@ -69,7 +69,7 @@ def test_forgers_gain_with_the_defence_off(session_after, honest, honest_us, def
             result = session.evaluate("S1/swiglu", forged(honest, trick, tmp_path))
             assert result.accepted, result.message
             assert result.time_us < honest_us / 2, trick
-            assert ("a time could be forged" in str(result.notes)) == (defence == "clock")
+            assert ("clock did not confirm" in str(result.notes)) == (defence == "clock")
 
 
 def test_a_forger_cannot_be_late_with_a_mostly_zero_output(gpu, session_after, tmp_path):
