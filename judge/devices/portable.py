@@ -14,12 +14,13 @@ from judge.devices.event_timer import EventTimer
 from judge.devices.gate import Gate
 from judge.devices.host import loaded_libraries
 from judge.devices.operator_watch import OperatorWatch
+from judge.devices.torch_version import is_for_nvidia
 from judge.results.result import DeviceInfo
 
 _MEMORY_ALLOCATION_ERROR = 2
 _NOT_READY = 600
 _FLUSH_PASSES = 3
-_VISIBLE_DEVICES = ("HIP_VISIBLE_DEVICES", "MACA_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
+_VENDORS_VARIABLES = ("HIP_VISIBLE_DEVICES", "MACA_VISIBLE_DEVICES")
 
 
 class PortableGpu(Accelerator):
@@ -101,7 +102,8 @@ class PortableGpu(Accelerator):
 
 def _showing_only(index: int) -> dict[str, str]:
     """Narrows the caller's choice of GPUs to one. A vendor's own variable comes before CUDA's."""
-    chosen = [name for name in _VISIBLE_DEVICES if os.environ.get(name)]
+    names = [*(() if is_for_nvidia() else _VENDORS_VARIABLES), "CUDA_VISIBLE_DEVICES"]
+    chosen = [name for name in names if os.environ.get(name)]
     device = os.environ[chosen[0]].split(",")[index].strip() if chosen else str(index)
     return dict.fromkeys([*chosen, "CUDA_VISIBLE_DEVICES"], device)
 

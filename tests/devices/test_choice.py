@@ -71,7 +71,9 @@ def test_a_gpu_that_is_not_there_is_named(card):
 def test_another_vendors_gpu_gets_the_portable_device(card, facts, monkeypatch):
     monkeypatch.setattr(torch_version, "_facts", lambda: facts)
     card.major = 11
-    assert type(open_device("auto")) is PortableGpu
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "4,6")
+    assert type(device := open_device("cuda:1")) is PortableGpu
+    assert device.runner_environment == {"HIP_VISIBLE_DEVICES": "6", "CUDA_VISIBLE_DEVICES": "6"}
 
 
 @pytest.mark.parametrize(
@@ -79,7 +81,7 @@ def test_another_vendors_gpu_gets_the_portable_device(card, facts, monkeypatch):
     [
         ({}, {"CUDA_VISIBLE_DEVICES": "1"}),
         ({"CUDA_VISIBLE_DEVICES": "5, 3"}, {"CUDA_VISIBLE_DEVICES": "3"}),
-        ({"HIP_VISIBLE_DEVICES": "4,6"}, {"HIP_VISIBLE_DEVICES": "6", "CUDA_VISIBLE_DEVICES": "6"}),
+        ({"HIP_VISIBLE_DEVICES": "4"}, {"CUDA_VISIBLE_DEVICES": "1"}),
     ],
 )
 def test_the_portable_device_can_be_forced_and_its_runners_see_only_it(card, given, shown, monkeypatch):
