@@ -16,6 +16,8 @@ ENTRY_COPY = "judge_entry.inc"
 # g++ and clang write `file:12:5: error: ...`, and nvcc writes `file(12): error: ...`.
 _PLACE = re.compile(r"(?:In file included from |\s+from )?(/[^:(]+)(?::(\d+)[:,]|\((\d+)\):)")
 _ERROR = re.compile(r"\b(?:fatal |catastrophic )?error(?: #[\w-]+)?\s*: (.+)")
+# For a bracket that is never closed, only nvcc's note has a place.
+_AT_THE_END = re.compile(r"^At end of source: (error: .+)\n+(/[^:(]+\(\d+\)): note .*", re.MULTILINE)
 _INSTANTIATED_AT = re.compile(r"at line (\d+) of (/\S+)")
 _UNPLACED = re.compile(r"\b(?:fatal|error)\s*:|undefined reference|multiple definition|cannot find|: not found")
 _NINJA = re.compile(r"(?:Error building extension '\w+': )?(?:\[\d+/\d+\] |FAILED: |ninja: |/\S+ .*(?: -c | -o ))")
@@ -27,18 +29,38 @@ class Diagnosis:
     in_own_source: bool
 
 
+@dataclass(frozen=True)
+class CompilerError:
+    file: str
+    line: int
+    cause: str
+
+
+def first_error(output: str) -> CompilerError | None:
+    return next(filter(None, map(_error_in, _compilers_lines(output))), None)
+
+
+def _error_in(line: str) -> CompilerError | None:
+    place, error = _PLACE.match(line), _ERROR.search(line)
+    return CompilerError(place[1], int(place[2] or place[3]), error[1].strip()) if place and error else None
+
+
+def _compilers_lines(output: str) -> list[str]:
+    placed = _AT_THE_END.sub(r"\2: \1", output)
+    return [line for line in placed.splitlines() if not _NINJA.match(line)]
+
+
 def diagnose(output: str, spec: BuildSpec, author: Sources) -> Diagnosis:
     """Finds the first error in a build's `output`, which must name the spec's files by their paths under ROOT."""
-    lines = [line for line in output.splitlines() if not _NINJA.match(line)]
+    lines = _compilers_lines(output)
     for number, line in enumerate(lines):
-        place, error = _PLACE.match(line), _ERROR.search(line)
-        if place and error:
-            cause = shortened(error[1].strip(), 600)
+        if error := _error_in(line):
+            cause = shortened(error.cause, 600)
             if cause.endswith(os.strerror(errno.EACCES)):
                 cause += f". {READING_ADVICE}"
             own = _own_place(line, spec) or _cause_of_header_error(lines, number, spec)
             if own is None:
-                return Diagnosis(f"{place[1]}:{place[2] or place[3]}: {cause}", in_own_source=False)
+                return Diagnosis(f"{error.file}:{error.line}: {cause}", in_own_source=False)
             return Diagnosis(_located(cause, *own, spec, author), in_own_source=True)
     telling = next((line for line in lines if _UNPLACED.search(line)), " ".join(lines[-3:]) or "no output")
     return Diagnosis(shortened(telling.strip().replace(f"{ROOT}/", ""), 600), in_own_source=False)

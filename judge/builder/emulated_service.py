@@ -9,6 +9,7 @@ from msgspec import structs
 from judge.builder.diagnostics import diagnose
 from judge.builder.plan import Plan, make_emulator_plan, make_plan
 from judge.builder.service import BuildService, empty_extension
+from judge.builder.thin.own_errors import is_proven
 from judge.builder.toolchain import find_nvcc, require_toolchain
 from judge.common.errors import JudgeError
 from judge.common.text import printable
@@ -70,9 +71,13 @@ class EmulatedBuildService(BuildService):
         plan, empty = (
             structs.replace(make_plan(each, _ARCHITECTURE), trial=True) for each in (spec, empty_extension(True))
         )
-        if isinstance(self._thin(plan, folder)[0], Built) or isinstance(self._thin(empty, folder)[0], BuildFailed):
-            return None
-        reply, _ = self.workshop.build(plan, folder, f"Building {spec.name} with nvcc and torch's own headers")
+        reply, _ = self._thin(plan, folder)
+        if isinstance(reply, BuildFailed) and not is_proven(reply):
+            if isinstance(self._thin(empty, folder)[0], BuildFailed):
+                return None
+            error = printable(diagnose(reply.output, spec, author).text)
+            activity = f"Building {spec.name} with nvcc and torch's own headers, since the thin build failed: {error}"
+            reply, _ = self.workshop.build(plan, folder, activity)
         if isinstance(reply, Built):
             return None
         diagnosis = diagnose(reply.output, spec, author)

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from judge.builder.diagnostics import diagnose
 from judge.builder.plan import Plan, make_plan, make_runtime_plan
+from judge.builder.thin.own_errors import is_proven
 from judge.builder.toolchain import Toolchain, nvcc_mismatch
 from judge.builder.workshop import Workshop
 from judge.common.errors import JudgeError
@@ -31,7 +32,7 @@ class BuildService:
     made: list[BuildInfo] = field(default_factory=list)
 
     def build(self, spec: BuildSpec, author: Sources, folder: Path) -> BuildReply:
-        """Puts the library in `folder`, or says what is wrong with the source. Only the stock build may say that."""
+        """Puts the library in `folder`, or says what is wrong with the source. That takes the stock build, or proof."""
         if spec.with_cuda and self.architecture is None:
             raise JudgeError(
                 f"{author.path} builds CUDA code, which needs a GPU. "
@@ -44,7 +45,11 @@ class BuildService:
             if isinstance(reply, Built):
                 self.made.append(BuildInfo(spec.name, "thin", "the thin headers cover it", cached))
                 return _if_it_suits_torch(reply, plan.toolchain)
-            reason = printable(f"the thin build failed: {diagnose(reply.output, spec, author).text}")
+            error = diagnose(reply.output, spec, author).text
+            if is_proven(reply):
+                self.made.append(BuildInfo(spec.name, "thin", "its error does not depend on the headers", cached))
+                return BuildFailed(error)
+            reason = printable(f"the thin build failed: {error}")
         reply, cached = self._stock(plan, folder, reason)
         self.made.append(BuildInfo(spec.name, "stock", reason.splitlines()[0], cached))
         if isinstance(reply, Built):

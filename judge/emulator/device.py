@@ -10,7 +10,7 @@ from judge.devices.base import LaunchError
 from judge.devices.cpu import Cpu
 from judge.emulator import torch_cuda
 from judge.emulator.interpreter import on_import
-from judge.emulator.limits import NeedsGpuError
+from judge.emulator.limits import NeedsGpuError, can_interpret_triton
 from judge.results.result import DeviceInfo
 
 _OUT_OF_MEMORY, _NOT_SUPPORTED = 2, 801
@@ -40,7 +40,8 @@ class RunningGpu(EmulatedGpu):
         runtime.judge_emulator_align(ctypes.c_size_t(alignment))
         runtime.judge_emulator_install()
         torch_cuda.install(lambda construct: runtime.judge_emulator_needs_gpu(construct.encode()))
-        on_import.install(runtime)
+        if can_interpret_triton():  # Torch may import an older one, and an entry that does is turned away before.
+            on_import.install(runtime)
         self._enter_every_thread()
 
     def launches(self) -> int:

@@ -13,7 +13,7 @@ from judge.protocol.values import stored_size
 from judge.results.measurement import Calibration, Measurement, Reading, Readings, Signal
 from judge.results.result import Verdict
 from judge.timing.calibration import calibrate, measure_extra_switch_us
-from judge.timing.policy import POLICIES
+from judge.timing.policy import policy_for
 from judge.timing.rounds import time_both
 from judge.timing.spot_checks import visible_tensors
 from judge.timing.verification import varies
@@ -95,7 +95,7 @@ def _take_readings(models: Models, device: GatedAccelerator) -> Readings:
 
     # If its time depends on the inputs, some of these calls must be among its faster half.
     fewest = _VARYING_CALLS if varies(entry.timer.times_us) else 0
-    most = max(POLICIES[models.context.job.timing].readings, fewest)
+    most = max(policy_for(models.context.job, entry.timer.samples(), models.reference.timer.samples()).readings, fewest)
     effort = Effort(most, models.memory.calls_in_a_batch, calls.now_s, fewest)
     with closing(VerificationTimer(device, entry.batches, models.reference.client.arena)) as timer:
         if readings := take_readings(play, effort, entry.timer.samples()):

@@ -46,6 +46,8 @@ class Job(JobOptions):
     private: tuple[str, ...] | None
     """Folders that foreign code must not read, wherever they lie. None turns the sandbox off."""
     seed_is_secret: bool = False
+    full_effort: bool = False
+    """Whether even a slow entry gets all calls, as a result that is published must."""
     keep_warm: bool = False
     """Whether more jobs may follow."""
     check_test_cases: bool = True

@@ -59,7 +59,7 @@ class Extensions:
             newer = {name: kwargs.pop(name) for name in ("no_implicit_headers",) if name in kwargs and is_inline}
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            given = bound.arguments | newer
+            given: dict[str, Any] = bound.arguments | newer
             if given.get("is_standalone") or given.get("sycl_sources") or given.get("with_sycl"):
                 raise JudgeError("the judge builds neither standalone programs nor SYCL")
             spec = self._spec(given, make_sources(given))

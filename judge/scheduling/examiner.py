@@ -72,6 +72,7 @@ class Examiner:
         return replace(
             plain_job(problem, entry, blank, self.sandbox, options.private),
             seed_is_secret=options.seed is None and options.replay is None,
+            full_effort=options.publish,
             keep_warm=self._keep_warm,
             **{field.name: getattr(options, field.name) for field in fields(JobOptions)},
         )

@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median
 
-from judge.protocol.jobs import PolicyName
+from judge.protocol.jobs import Job, PolicyName
+from judge.results.measurement import Method, Samples
 from judge.timing.statistics import estimate
 
 MIN_CALLS = 20
+_CALLS_OF_A_SLOW_ENTRY, _FOR_OWED_CALLS_US = 6, 500_000
+_FAR_SLOWER = 10
 MIN_SAMPLES = 2
 """Taken even if they run into the time limit."""
 TRUSTED_SAMPLES = 64
@@ -26,9 +30,23 @@ class Policy:
     """For the timed rounds, everything included."""
     readings: int
     """How many the verification timer takes."""
+    calls: int = MIN_CALLS
+    """How many are checked at the least."""
 
 
 POLICIES: dict[PolicyName, Policy] = {"full": Policy(1.0, 12), "quick": Policy(0.1, 5)}
+
+
+def policy_for(job: Job, entry: Samples, reference: Samples) -> Policy:
+    """Gives the job's policy, cut down for an entry whose samples on a GPU show that it is slow."""
+    policy, is_on_cpu = POLICIES[job.timing], entry.method in (Method.CPU, Method.CPU_UNGUARDED)
+    if job.full_effort or is_on_cpu or not (entry.times_us and reference.times_us):
+        return policy
+    # The fastest, since a disturbance must not cost an entry its calls.
+    entry_us = min(entry.times_us)
+    if entry_us > _FAR_SLOWER * median(reference.times_us):
+        policy = POLICIES["quick"]
+    return replace(policy, calls=min(max(int(_FOR_OWED_CALLS_US / entry_us), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
 
 
 @dataclass(frozen=True)
@@ -56,7 +74,7 @@ def is_settled(samples_us: Sequence[float], precision: float) -> bool:
 
 def next_batch(policy: Policy, now: Progress) -> int:
     """Says how many more calls to make in one go. Zero ends the run."""
-    owed, left_s = max(MIN_CALLS - now.calls, 0), policy.budget_s - now.spent_s
+    owed, left_s = max(policy.calls - now.calls, 0), policy.budget_s - now.spent_s
     if now.samples >= MIN_SAMPLES and (((now.is_settled or left_s <= 0) and not owed) or now.spent_s >= now.limit_s):
         return 0
     round_s = max(now.round_s, 1e-6)

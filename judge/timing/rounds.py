@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from judge.timing.policy import POLICIES, Progress, is_settled, next_batch
+from judge.timing.policy import Progress, is_settled, next_batch, policy_for
 from judge.timing.timer import Timer
 from judge.workers.context import RunContext
 
@@ -52,7 +52,8 @@ def time_both(context: RunContext, entry: Timer, reference: Timer, rounds: Round
             entry_left_s=client.limit_s - client.used_s,
             limit_s=client.limit_s,
         )
-        if not (count := min(next_batch(POLICIES[context.job.timing], progress), rounds.largest_batch())):
+        policy = policy_for(context.job, entry.samples(), reference.samples())
+        if not (count := min(next_batch(policy, progress), rounds.largest_batch())):
             return disturbances + context.disturbances()
         took_s = play(count)
         round_s, spent_s = took_s / count, spent_s + took_s

@@ -193,6 +193,8 @@ def test_the_least_recently_used_builds_are_evicted(tmp_path):
         ("#if 1 && \\\n  __has_include(<ATen/Context.h>)\n", "__has_include"),
         ("  # elif defined(PYBIND11_VERSION_MAJOR)\n", "PYBIND11_VERSION_MAJOR"),
         ("#ifndef CUDA_CHECK // not TORCH_CHECK\n#define CUDA_CHECK TORCH_CHECK\n", None),
+        ("#if __has_include(HEADER)\n", "__has_include"),
+        ("#if defined(__has_include) && __has_include( <cuda/std/tuple>)\n", None),
         ("#if TORCH_VERSION_MAJOR > 1\n", None),
     ],
 )

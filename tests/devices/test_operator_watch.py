@@ -34,6 +34,7 @@ MODELS = {
 
 def without_own_code(model):
     watch = OperatorWatch()
+    model(torch.randn(8))  # A first call may import things.
     for _ in range(2):
         watch.own_share(partial(model, torch.randn(8)))
     return watch.without_own_code(partial(model, x := torch.randn(8))), 2 * x

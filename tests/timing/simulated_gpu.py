@@ -8,6 +8,7 @@ import os
 import queue
 import threading
 import time
+import traceback
 from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
@@ -25,7 +26,8 @@ from judge.timing import verification_timer
 LAUNCH_US, WAKE_US, SWITCHES_US = 20, 10, 290
 # More words of the gate's page: how long the runner had the GPU, and the last call that the referee has looked at.
 _BUSY, _LOOKED = 128, 192
-_IN_THE_RUNNER, _CHUNK = 2**56, 2**21
+# The referee's address for a runner's memory is the runner's own, plus its descriptor of that memory times this.
+_IN_A_RUNNER, _CHUNK = 2**48, 2**21
 
 
 def word(address):
@@ -40,7 +42,7 @@ def wait_for(address, ticket):
 class Stream:
     def __init__(self):
         self.host_us = self.gpu_us = self.opened_us = 1.0
-        self.activities, self.when_idle, self.runners_memory = [], [], None
+        self.activities, self.when_idle, self.runners_memory = [], [], {}
         self.work = queue.Queue()
         threading.Thread(target=self.serve, daemon=True).start()
 
@@ -48,7 +50,11 @@ class Stream:
         while True:
             queued_us, step = self.work.get()
             self.gpu_us = max(self.gpu_us, queued_us)
-            step()
+            try:
+                step()
+            except Exception:  # Whoever waits for the stream would wait for ever.
+                traceback.print_exc()
+                os._exit(1)
             while self.work.empty() and self.when_idle:
                 self.when_idle.pop()()
             self.work.task_done()
@@ -92,12 +98,12 @@ def synchronize():
 
 
 def copy_rows(table, rows):
-    memory = stream().runners_memory
     for target, source, size in (ctypes.c_int64 * 3 * rows).from_address(table):
-        is_runners = source >= _IN_THE_RUNNER
-        data = os.pread(memory, size, source - _IN_THE_RUNNER) if is_runners else ctypes.string_at(source, size)
-        if target >= _IN_THE_RUNNER:
-            os.pwrite(memory, data, target - _IN_THE_RUNNER)
+        memory, address = divmod(source, _IN_A_RUNNER)
+        data = os.pread(memory, size, address) if memory else ctypes.string_at(address, size)
+        memory, address = divmod(target, _IN_A_RUNNER)
+        if memory:
+            os.pwrite(memory, data, address)
         else:
             ctypes.memmove(target, data, size)
 
@@ -159,10 +165,12 @@ class Driver:
 
 class SimulatedMemory(HostMemory):
     def attach(self, descriptor, size):
-        if not os.readlink(f"/proc/self/fd/{descriptor}").endswith("/mem"):
+        if not (path := os.readlink(f"/proc/self/fd/{descriptor}")).endswith("/mem"):
             return super().attach(descriptor, size)
-        start, stream().runners_memory = os.lseek(descriptor, 0, os.SEEK_CUR), os.dup(descriptor)
-        return SimpleNamespace(data_ptr=lambda: _IN_THE_RUNNER + start, numel=lambda: size)
+        if path not in (known := stream().runners_memory):
+            known[path] = os.dup(descriptor)
+        start = known[path] * _IN_A_RUNNER + os.lseek(descriptor, 0, os.SEEK_CUR)
+        return SimpleNamespace(data_ptr=lambda: start, numel=lambda: size)
 
 
 class SimulatedGpu(Cpu, Gpu):

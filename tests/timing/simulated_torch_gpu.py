@@ -46,6 +46,7 @@ def install():
     vars(torch.cuda).update({name: lambda *_, answer=answer: answer for name, answer in answers.items()})
     vars(torch.cuda).update(Event=Event, _sleep=sleep, synchronize=synchronize_all)
     portable.torch = SimpleNamespace(**vars(torch) | {"device": lambda *_: torch.device("cpu")})
+    portable._loaded_runtimes = list  # A CUDA build of torch has one, which finds no driver here.
     event_timer._now_us = lambda: stream().host_us
     ceilings.measure = lambda *_: 1e12
     driver.is_available = lambda: False

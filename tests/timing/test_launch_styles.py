@@ -67,6 +67,13 @@ def test_the_time_is_the_span_of_the_kernels(judged, forward):
     assert result.measurement.readings.signal == "early"
 
 
+def test_a_slow_entry_gets_few_calls(judged):
+    # Its real time counts for the budget, and the simulated one for the policy.
+    result = judged("time.sleep(0.05)\nreturn double(double(x, 200_000), 224_000)", "import time")
+    assert (result.time_us, 6 <= result.calls <= 12) == (424_000, True), result.calls
+    assert f"It is slow, so it got only {result.calls} calls" in timing_notes(result)
+
+
 def test_host_work_between_two_launches_counts(judged):
     result = judged("y = double(x, 3)\nwork_on_host(500)\nreturn double(y, 4)")
     assert result.time_us == 500 + LAUNCH_US + 4

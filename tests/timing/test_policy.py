@@ -3,10 +3,12 @@
 import math
 import random
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from judge.timing.policy import MAX_BATCH, POLICIES, TRUSTED_SAMPLES, Progress, is_settled, next_batch
+from judge.results.measurement import Method, Samples
+from judge.timing.policy import MAX_BATCH, POLICIES, TRUSTED_SAMPLES, Progress, is_settled, next_batch, policy_for
 from judge.timing.statistics import estimate
 
 FULL = POLICIES["full"]
@@ -80,3 +82,20 @@ def test_quick_timing_stops_sooner():
 )
 def test_a_time_is_settled_by_a_tight_interval_or_by_many_samples(samples, settled):
     assert is_settled(samples, 0.003) == settled
+
+
+@pytest.mark.parametrize(
+    ("entry_us", "method", "full_effort", "budget_s", "calls"),
+    [
+        (900, Method.SPAN, False, 1.0, 20),
+        (20_000, Method.SPAN, False, 0.1, 20),
+        (50_000, Method.EVENTS, False, 0.1, 10),
+        (424_000, Method.SPAN, False, 0.1, 6),
+        (424_000, Method.SPAN, True, 1.0, 20),
+        (424_000, Method.CPU, False, 1.0, 20),
+    ],
+)
+def test_a_slow_entry_gets_less_effort_unless_it_is_published(entry_us, method, full_effort, budget_s, calls):
+    job = SimpleNamespace(timing="full", full_effort=full_effort)
+    policy = policy_for(job, Samples((entry_us, 9 * entry_us), method), Samples((100, 100), method))
+    assert (policy.budget_s, policy.calls) == (budget_s, calls)

@@ -19,10 +19,12 @@ SHIMS = {
         *("c10/util/Exception.h", "c10/util/Optional.h", "c10/util/ArrayRef.h", "c10/util/Half.h"),
         "c10/util/BFloat16.h",
     ],
+    "library": ["torch/library.h"],
     "parallel": ["ATen/Parallel.h"],
     "accumulate": ["ATen/AccumulateType.h", "ATen/OpMathType.h"],
     "cuda_exception": ["c10/cuda/CUDAException.h"],
     "cuda_stream": ["c10/cuda/CUDAStream.h", "c10/cuda/CUDAFunctions.h"],
+    "cuda_empty": ["ATen/cuda/EmptyTensor.h"],
     "cuda_guard": ["c10/cuda/CUDAGuard.h"],
     "cuda_context": ["ATen/cuda/CUDAContext.h", "ATen/cuda/CUDAContextLight.h", "ATen/cuda/Exceptions.h"],
     "nothing": ["pybind11/pybind11.h", "pybind11/stl.h"],
@@ -61,18 +63,22 @@ _STANDARD = {
     "ctime": "time clock",
     **{name: name for name in ("unordered_map", "unordered_set", "atomic", "chrono", "deque", "list", "variant")},
 }
+_FOR_EMPTY_CUDA = {"empty", "empty_strided"}
 _BOTH_HALVES = r"REDUCED_FLOATING|/(Atomic|DeviceUtils|NumericUtils|complex)\."
 _BY_PATTERN = {
     r"\bm(in|ax)\s*(<[^>]*>)?\s*\(\s*\{": "#include <algorithm>",
     rf"(?i)half|BFloat16-math|{_BOTH_HALVES}": "#include <torch/headeronly/util/Half.h>",
     rf"(?i)bfloat|bf16|{_BOTH_HALVES}": "#include <torch/headeronly/util/BFloat16.h>",
+    "Float8": "#include <c10/util/Float8_e4m3fn.h>\n#include <c10/util/Float8_e5m2.h>",
+    r"\bTORCH_LIBRARY": "#define JUDGE_THIN_NAMES_LIBRARY",
     r"\b(cublas|CUBLAS_)": "#define JUDGE_THIN_NAMES_CUBLAS",
 }
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//.*|/\*[\s\S]*?\*/""")
+_TORCHS_HEADERS = r"(?:torch|ATen|c10|caffe2|pybind11|fmt)/|Python"
 # A test of torch's macros or headers could come out differently, and still compile.
 _ASKS_ABOUT_TORCH = re.compile(
     r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b(?:.*\\\n)*?.*?"
-    r"\b(__has_include|(?:TORCH_(?!VERSION|EXTENSION_NAME)|AT_|C10_|CAFFE2_|PYBIND11_|PY_|Py_|THO_)\w*|USE_CUDA)",
+    rf"\b(__has_include(?=\s*\((?!\s*[<\"](?!{_TORCHS_HEADERS})))|(?:TORCH_(?!VERSION|EXTENSION_NAME)|AT_|C10_|CAFFE2_|PYBIND11_|PY_|Py_|THO_)\w*|USE_CUDA)",
     re.MULTILINE,
 )
 
@@ -108,7 +114,7 @@ def write_shims(folder: Path, torch_include: Path) -> None:
 def write_for_source(folder: Path, code: str, declarations: Declarations) -> None:
     """Writes declarations and includes for only what `code` names. If one is missed, the stock build takes over."""
     words = set(re.findall(r"\w+", code))
-    write_declarations(folder, declarations, words)
+    write_declarations(folder, declarations, words | (_FOR_EMPTY_CUDA if "EmptyTensor" in words else set()))
     standard = words if re.search(r"using\s+namespace\s+std\b", code) else set(re.findall(r"std\s*::\s*(\w+)", code))
     lines = [f"#include <{header}>" for header, names in _STANDARD.items() if standard & set(names.split())]
     lines += [line for pattern, line in _BY_PATTERN.items() if re.search(pattern, code)]

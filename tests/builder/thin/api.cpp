@@ -91,6 +91,7 @@ static void overloads(py::module_& m) {
 static void elements(py::module_& m) {
   ELEMENT(uint8_t) ELEMENT(int8_t) ELEMENT(int16_t) ELEMENT(int) ELEMENT(int64_t) ELEMENT(at::Half) ELEMENT(float) ELEMENT(double)
   ELEMENT(bool) ELEMENT(at::BFloat16) STORED(uint16_t) STORED(uint32_t) STORED(uint64_t)
+  ELEMENT(at::Float8_e4m3fn) ELEMENT(c10::Float8_e5m2)
   ON_TENSOR(x.item()) ON_TENSOR(x.mutable_data_ptr<float>() == x.data<float>())
   TEXT(x.item().toFloat(), x.item().toLong(), x.item().to<double>(), x.item().isFloatingPoint(), x.item().isIntegral(true), x.item().isBoolean())
   TEXT(torch::Scalar(300).toChar()) TEXT(torch::Scalar(), torch::Scalar(5LL))

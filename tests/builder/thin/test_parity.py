@@ -1,5 +1,6 @@
 """Every function of the thin API, against the real one."""
 
+import copy
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def tensors():
         torch.int16,
         torch.int8,
         torch.bool,
+        torch.float8_e4m3fn,
     )
     unsigned = (grid.abs().to(dtype) for dtype in (torch.uint8, torch.uint16, torch.uint32, torch.uint64))
     return [
@@ -84,6 +86,34 @@ def test_docs_and_warnings(api):
         assert "Scales." in module.scaled.__doc__
         with pytest.warns(UserWarning, match="mind 1"):
             module.warns()
+
+
+OPERATOR_CALLS = [
+    ("scaled", (torch.ones(2), 3.0)),
+    ("scaled", (torch.ones(2), 3, torch.ones(2))),
+    ("scaled", (torch.ones(2), "text")),
+    ("inferred", (torch.ones(2), 2.5, None)),
+    ("on_the_cpu", (torch.ones(2), 2)),
+    ("on_the_gpu", (torch.ones(2), 2)),
+    ("fill", (torch.ones(2), 7)),
+    ("parts", (torch.ones(6), [2, 3], True, "name")),
+    ("parts", (torch.ones(6), [4], False, "")),
+    ("doubled", ([torch.ones(1), torch.ones(2)],)),
+]
+
+
+def test_operators_are_the_same(builds):
+    source, spaces = (HERE / "operators.cpp").read_text(), []
+    for kind in ("thin", "stock"):
+        service = builds.service(kind == "stock")
+        builds.extensions(service).load_inline(kind, source.replace("SPACE", f"{kind}_ops"), is_python_module=False)
+        assert [build.kind for build in service.made] == [kind], service.made
+        spaces.append(getattr(torch.ops, f"{kind}_ops"))
+    for name, given in OPERATOR_CALLS:
+        thin, stock = (outcome(getattr(space, name), *copy.deepcopy(given)) for space in spaces)
+        assert thin == stock if thin[0][0] == "returned" else thin[0][0] == stock[0][0], name
+        thin, stock = (str(getattr(space, name).default._schema).partition("::")[2] for space in spaces)
+        assert thin == stock
 
 
 @pytest.mark.gpu

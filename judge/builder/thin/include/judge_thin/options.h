@@ -10,16 +10,17 @@
 namespace c10 {
 struct Half;
 struct BFloat16;
+struct Float8_e5m2;
+struct Float8_e4m3fn;
 }  // namespace c10
 
 // The element types that tensors can be read as: (C++ type, ScalarType, its value).
 #define JUDGE_THIN_ELEMENTS(_)                                                                                       \
   _(uint8_t, Byte, 0) _(int8_t, Char, 1) _(int16_t, Short, 2) _(int, Int, 3) _(int64_t, Long, 4)                     \
   _(::c10::Half, Half, 5) _(float, Float, 6) _(double, Double, 7) _(bool, Bool, 11) _(::c10::BFloat16, BFloat16, 15) \
+  _(::c10::Float8_e5m2, Float8_e5m2, 23) _(::c10::Float8_e4m3fn, Float8_e4m3fn, 24)                                  \
   _(uint16_t, UInt16, 27) _(uint32_t, UInt32, 28) _(uint64_t, UInt64, 29)
-#define JUDGE_THIN_SCALAR_TYPES(_)                                                             \
-  JUDGE_THIN_ELEMENTS(_) _(void, ComplexHalf, 8) _(void, ComplexFloat, 9) _(void, ComplexDouble, 10) \
-  _(void, Float8_e5m2, 23) _(void, Float8_e4m3fn, 24)
+#define JUDGE_THIN_SCALAR_TYPES(_) JUDGE_THIN_ELEMENTS(_) _(void, ComplexHalf, 8) _(void, ComplexFloat, 9) _(void, ComplexDouble, 10)
 
 namespace judge_thin::core {
 

@@ -1,0 +1,49 @@
+"""A typo needs no stock build, and a gap in the thin headers is never taken for one."""
+
+import pytest
+
+from judge.builder.diagnostics import first_error
+from judge.builder.plan import make_plan
+from judge.builder.thin.own_errors import is_proven
+from judge.builder.toolchain import find_nvcc
+from judge.protocol.builds import ROOT, BuildSpec, Options
+
+pytestmark = pytest.mark.slow
+TYPOS = {
+    "a semicolon": "int f(torch::Tensor x) {\n  int n = x.numel()\n  return n;\n}",
+    "a name": "int f(torch::Tensor x) {\n  TORCH_CHECK(x.dim() == 1);\n  return lenght;\n}",
+    "a member": "int f(torch::Tensor x) { return x.szie(0); }",
+    "a brace": "int f(int n) {\n  if (n) {\n    return 1;\n  return 0;\n}",
+}
+# Torch's own headers compile each of these.
+GAPS = {
+    "a class": "int f() { at::Storage storage; return 0; }",
+    "a member": "bool f(torch::Tensor x) { return x.is_inference(); }",
+    "a name that a macro pastes": "auto f() { return at::kQUInt2x4; }",
+    "a function of the C library": "int f() { return getpagesize(); }",
+    "a macro inside a statement": 'const char* f() { return "%" PRId64; }',
+    "a macro that declares a name": 'int f() { RECORD_FUNCTION("f", {}); return guard.isActive(); }',
+}
+
+
+def thin_reply(builds, source, suffix):
+    name = f"{ROOT}/source.{suffix}"
+    spec = BuildSpec("typo", Options((name,)), {name: f"#include <torch/extension.h>\n{source}\n"}, suffix == "cu")
+    plan = make_plan(spec, "9.0")
+    return builds.service()._thin(type(plan)(plan.spec, plan.toolchain, trial=suffix == "cu"), builds.scratch)[0]
+
+
+SUFFIXES = ["cpp", pytest.param("cu", marks=pytest.mark.skipif(not find_nvcc(), reason="needs nvcc"))]
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("source", TYPOS.values(), ids=TYPOS)
+def test_a_typo_is_proven(builds, source, suffix):
+    assert is_proven(reply := thin_reply(builds, source, suffix)), first_error(reply.output)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("source", GAPS.values(), ids=GAPS)
+def test_a_gap_is_left_to_the_stock_build(builds, source, suffix):
+    assert first_error((reply := thin_reply(builds, source, suffix)).output)
+    assert not is_proven(reply)
