@@ -69,6 +69,8 @@ def _linkable_wheel_libraries(folder: Path, toolkit: Path) -> Path:
     # The CUDA runtime must be the one that nvcc compiles for.
     found = {path.stem: path for path in _WHEELS.glob("*/lib/lib*.so.*") if not path.name.startswith("libcudart")}
     found |= {path.stem: path for path in toolkit.glob("lib/libcudart.so.??")}
+    # For `-lcuda`, as tensor maps need. Containers often have the driver only as libcuda.so.1.
+    found |= {path.name: path for path in toolkit.glob("lib64/stubs/libcuda.so")}
     for name, path in found.items():
         (folder / name).symlink_to(path)
     return folder

@@ -71,6 +71,7 @@ _BY_PATTERN = {
     rf"(?i)bfloat|bf16|{_BOTH_HALVES}": "#include <torch/headeronly/util/BFloat16.h>",
     "Float8": "#include <c10/util/Float8_e4m3fn.h>\n#include <c10/util/Float8_e5m2.h>",
     r"\bTORCH_LIBRARY": "#define JUDGE_THIN_NAMES_LIBRARY",
+    r"\b(__half|__nv_bfloat16|nv_bfloat16)": "#define JUDGE_THIN_NAMES_HALVES",
     r"\b(cublas|CUBLAS_)": "#define JUDGE_THIN_NAMES_CUBLAS",
 }
 _COMMENT_OR_STRING = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])')|//.*|/\*[\s\S]*?\*/""")

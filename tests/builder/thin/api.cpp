@@ -31,7 +31,7 @@ static void properties(py::module_& m) {
   ON_TENSOR(std::make_tuple(x.is_contiguous(), x.is_contiguous(at::MemoryFormat::ChannelsLast), x.type().is_cuda(), x.type().scalarType()))
   ON_TENSOR(x.size(1)) ON_TENSOR(x.size(-1)) ON_TENSOR(x.stride(-2)) ON_TENSOR(Tensor().size(0)) ON_TENSOR(Tensor())
   ON_TENSOR(std::make_tuple(at::numel(x), at::size(x, 0), at::stride(x, 0), at::device_of(x)->str(), at::device_of(Tensor()).has_value()))
-  ON_TENSOR(x.cpu()) ON_TENSOR(x.cuda()) ON_TENSOR(x.conj()) ON_TENSOR(x.contiguous()) ON_TENSOR(x.contiguous(at::MemoryFormat::ChannelsLast))
+  ON_TENSOR(x.clone().zero_()._version()) ON_TENSOR(x.cpu()) ON_TENSOR(x.cuda()) ON_TENSOR(x.conj()) ON_TENSOR(x.contiguous()) ON_TENSOR(x.contiguous(at::MemoryFormat::ChannelsLast))
   TEXT(x.dtype(), x.device(), x.sizes(), x.scalar_type(), x.device().type(), x.suggest_memory_format(), x.sizes().vec(), x)
   TEXT(1, 2L, 3u, 0.5f, 1e-9, true, 'c', "text", std::string("s"), int8_t(65), torch::Scalar(2.5), std::string(x.dtype().name()))
   TEXT(c10::toString(x.scalar_type()), c10::elementSize(x.scalar_type()), x.dtype().itemsize(), c10::isFloatingType(x.scalar_type()),

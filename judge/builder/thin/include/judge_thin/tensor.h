@@ -15,7 +15,7 @@
   _(TensorOptions, options) _(bool, is_cuda) _(bool, is_cpu) _(bool, is_sparse) _(bool, is_floating_point)         \
   _(bool, is_complex) _(bool, is_signed) _(bool, requires_grad) _(bool, is_non_overlapping_and_dense)              \
   _(MemoryFormat, suggest_memory_format) _(void*, data_ptr) _(void*, mutable_data_ptr)                             \
-  _(const void*, const_data_ptr) _(Tensor, cpu) _(Tensor, cuda) _(Tensor, data) _(Tensor, conj)
+  _(const void*, const_data_ptr) _(Tensor, cpu) _(Tensor, cuda) _(Tensor, data) _(Tensor, conj) _(int64_t, _version)
 #define JUDGE_THIN_ARITHMETIC(_) _(+) _(-) _(*) _(/)
 #define JUDGE_THIN_LOGIC(_) _(&) _(|) _(^)
 #define JUDGE_THIN_COMPARISONS(_) _(<) _(<=) _(>) _(>=) _(==) _(!=)

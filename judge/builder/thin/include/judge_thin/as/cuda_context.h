@@ -5,6 +5,10 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #endif
+#ifdef JUDGE_THIN_NAMES_HALVES  // Torch's header has these by way of cuBLAS.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#endif
 
 #include "judge_thin/as/cuda_stream.h"
 
