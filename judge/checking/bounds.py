@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import torch
 
-from judge.checking.outputs import Block, blocks, flat, matrix_shape, raw_bytes
+from judge.checking.outputs import Block, blocks, flat, matrix_shape, raw_bytes, sample_places
 from judge.problems.settings import Tolerance
 from judge.protocol.arena import same_bytes
 from judge.protocol.messages import Perturbation, Precision
@@ -15,6 +14,9 @@ from judge.protocol.messages import Perturbation, Precision
 Rerun = Callable[[Precision, Perturbation | None], torch.Tensor | None]
 """Runs the reference again on the same call, and gives one output. None if that fails. It lasts until the next run."""
 JUMP_RUNS, _JUMP_FACTOR = 16, 3.0
+_FAR_OFF, _FAR_OFF_IN_FEW_BITS, _FAR_OFF_TOLERANCES = 0.02, 0.1, 4
+"""Limits on the rms of the errors over that of the answer."""
+_SAMPLE = 2**16
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Bounds(ABC):
     def __init__(self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int) -> None:
         self.answer = answer
         self.tolerance = tolerance
-        self.was_missed = self.was_widened = False
+        self.was_missed = self.was_widened = self.lacked_room = False
         self._rerun = rerun
         self._chunk = chunk
         self._shape = matrix_shape(answer)
@@ -57,14 +59,24 @@ class Bounds(ABC):
     def check(self, got: torch.Tensor) -> Comparison:
         """Compares, and widens the bounds for as long as that could change the outcome."""
         self._latest = self.compare(got)
-        # On a full device, the bounds stay as they are.
-        with suppress(torch.OutOfMemoryError):
+        try:
             while not self._latest.passes(self.tolerance.share) and not self._latest.misplaced:
                 self.was_missed = True
                 if not next(self._steps, False):
                     break
                 self.was_widened, self._latest = True, self.compare(got)
+        except torch.OutOfMemoryError:
+            self.lacked_room = True
         return self._latest
+
+    def is_far_off(self, got: torch.Tensor) -> bool:
+        """Says whether the output that was checked last is off by more than any widening could allow."""
+        values, expected = self._as_matrix(got).view(-1), self._expected.view(-1)
+        places = sample_places(expected, _SAMPLE)
+        own, right = (each[places].double().nan_to_num(0, 0, 0) for each in (values, expected))
+        usual = _FAR_OFF if self.answer.itemsize >= 4 else _FAR_OFF_IN_FEW_BITS
+        most = max(usual, _FAR_OFF_TOLERANCES * (self.tolerance.relative or 0))
+        return bool(self._latest.misplaced or (own - right).norm() > most * right.norm())
 
     def holds(self, got: torch.Tensor) -> bool:
         """Says whether the bounds as they stand let it pass. It is quick where most of it is wrong."""

@@ -26,8 +26,12 @@ class MemoryBudget:
         reference = self._reference
         # The entry's model is loaded, so its weights have their room already.
         needed = reference.footprint() - stored_size(reference.weights)
-        if self._device.info.kind != "cuda" or not self._context.shared_memory.is_on_host:
-            needed += reference.input_size + reference.output_size  # For the entry's arena.
+        for_arena, shared = reference.input_size + reference.output_size, self._context.shared_memory
+        if self._device.info.kind != "cuda" or not shared.is_on_host:
+            needed += for_arena
+        # The host hands memory out before it has it, and would end some process later.
+        elif (lacking := for_arena - self._entry.client.arena.total_size()) > shared.free():
+            raise self._context.misfit(lacking, is_on_host=True)
         if self._device.free_memory() < 2 * needed:
             reference.client.tidy()
             self._context.pool.end_spares()

@@ -11,7 +11,7 @@ from judge.checking.checker import Checker
 from judge.checking.outputs import Outputs, read_outputs
 from judge.checking.structure import structure_mismatch
 from judge.checking.trivial import TrivialAnswers, TrivialOutputs
-from judge.common.errors import ProblemError
+from judge.common.errors import JudgeError, ProblemError
 from judge.evaluation.own_checker import OwnChecker, shape_mismatch
 from judge.evaluation.reference import Case, Reference, Replica
 from judge.evaluation.reruns import Rerunner
@@ -51,6 +51,7 @@ class Oracle:
         self._other_rule_passes = self._other_rule_passes and not other_rule()
         if wrong:
             self._rule_failed = True
+            self._require_a_full_check(wrong, got, bounds)
             bounds.clear()  # They can hold as much memory as the next run needs.
             self.require_repeatable(case)
         elif case.draw.source == "random" and self._reference.has_checker:
@@ -105,6 +106,18 @@ class Oracle:
         return checker.mismatch(
             got, checker.bounds(answer, partial(Rerunner(self._reference, self._make_room).run, case))
         )
+
+    def _require_a_full_check(self, wrong: str, got: Outputs, bounds: Mapping[str, Bounds]) -> None:
+        """Raises JudgeError for an output that may be right, had there been memory to widen its bounds."""
+        missed = {name: each for name, each in bounds.items() if each.was_missed}
+        lacked_room = self._reference.replica_lacked_room or any(each.lacked_room for each in missed.values())
+        if self._problem.allclose or not (missed and lacked_room):
+            return
+        if not any(each.is_far_off(got[name]) for name, each in missed.items()):
+            raise JudgeError(
+                "its output differs a little from the reference's, and this device has no room for the runs that tell "
+                f"rounding from a fault. It needs a device with more memory.\n{wrong}"
+            )
 
     def _to_compare(self, case: Case, output: Value, layout: Value, arena: Arena) -> Outputs | str:
         """Gives the tensors that a tolerance rule has to compare, or says what is wrong before it comes to that."""

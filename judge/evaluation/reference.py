@@ -133,6 +133,8 @@ class Reference:
         """Whether its process holds what another run should not inherit."""
         self.may_be_damaged = False
         """Whether something has failed in its process, which can leave a GPU context unusable."""
+        self.replica_lacked_room = False
+        """Whether the last run of a replica failed for lack of memory."""
         self.dropout_off = False
         self.load_s = 0.0
         self.history: list[Draw] = []
@@ -264,7 +266,9 @@ class Reference:
             self.client.limit_s *= 1 + len(missed)
             try:
                 output = self.client.request(request, Called).output
-            except RejectionError:
+                self.replica_lacked_room = False
+            except RejectionError as error:
+                self.replica_lacked_room = error.verdict is Verdict.MEMORY_LIMIT
                 # Perturbed inputs may be ones that it refuses, such as a matrix that is no longer definite.
                 replica.broken, self.may_be_damaged, self.is_spent = perturbation is None, True, True
                 return None

@@ -84,9 +84,11 @@ def test_the_files_that_the_block_uses_are_collected():
 
 
 def test_a_right_answer_is_accepted_and_a_wrong_one_is_not(cpu):
-    # TorchScript reads the function from the file, as Triton does.
-    scripted = "@torch.jit.script\ndef unused(x):\n    return x\n"
-    assert cpu.evaluate(REFERENCE, answer(PYTHON + scripted)).verdict == "accepted"
+    # Triton reads a function from the file in this way.
+    read = (
+        "import inspect\ndef unused(x):\n    return x\nassert inspect.getsource(unused).startswith('def unused(x):')\n"
+    )
+    assert cpu.evaluate(REFERENCE, answer(PYTHON + read)).verdict == "accepted"
     assert cpu.evaluate(REFERENCE, write("a.py", answer(DRAFT))).verdict == "wrong_answer"
 
 

@@ -14,7 +14,7 @@ from judge.authoring.checks.choices import other_right_answers
 from judge.authoring.checks.junk_trials import JunkTrials
 from judge.authoring.checks.precision import half_precision, rounding
 from judge.authoring.checks.subject import Subject
-from judge.common.errors import JudgeError, ProblemError
+from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.common.text import printable, shortened, size_text
 from judge.evaluation.main import judge_job, serve
 from judge.evaluation.plan import Workload, make_plan, timed_workloads
@@ -38,11 +38,17 @@ def _examine(context: RunContext) -> Judged:
     result = _untried(context) if context.job.only_junk else judge_job(context).result
     if result.verdict is Verdict.JUDGE_ERROR:
         return Judged(result)
+    return _with_findings(context, result)
+
+
+def _with_findings(context: RunContext, result: Result) -> Judged:
     findings = []
     try:
         for finding in _trivial_findings(context) if context.job.only_junk else _findings(context, result):
             findings.append(finding)
     except ProblemError as error:
+        if isinstance(error, MisfitError) and not context.shared_memory.is_on_host:
+            return _with_findings(replace(context, is_short_of_memory=True), result)
         findings.append(invalid(error))
     except JudgeError as error:
         return Judged(replace(context.job.blank, device=result.device, message=printable(str(error))))

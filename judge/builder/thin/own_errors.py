@@ -23,6 +23,8 @@ _UNKNOWN_NAME = re.compile(
     r"""identifier "(\w+)" is undefined|has no member (?:named )?["'](\w+)["']"""
     r"|^'(\w+)' (?:was not declared|has not been declared|does not name a type|is not a member of)"
 )
+# Argument-dependent lookup finds a function there only for torch's own types.
+_IN_TORCHS_NAMESPACE = re.compile(r"\bnamespace\s+(at|c10|torch|caffe2|pybind11)\b[\w:\s]*\{")
 _FILE_MARK = re.compile(r'^# *\d+ "(.*)".*\n', re.MULTILINE)
 _DEFINITION = re.compile(r"^#define (\w+)(.*)", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z_]\w*")
@@ -57,14 +59,16 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     unknown = _UNKNOWN_NAME.search(error.cause)
     if not (unknown or _PUNCTUATION.search(error.cause)):
         return False
+    sources = "\n".join(path.read_text(errors="replace") for path in root.rglob("*") if path.is_file())
+    if unknown and _IN_TORCHS_NAMESPACE.search(sources):
+        return False
     command = _failed_command(output, toolchain, folder)
     stock = _preprocessed(command, folder, [TORCH_INCLUDE, TORCH_INCLUDE / "torch/csrc/api/include"])
     if unknown and re.search(rf"\b{unknown[unknown.lastindex or 0]}\b", stock.text):
         return False
     thin = _preprocessed(command, folder, [])
-    used = {word for path in root.rglob("*") if path.is_file() for word in _words(path.read_text(errors="replace"))}
     # A macro that only one build has can change anything after it. One that differs can change its own statement.
-    if used & (stock.macros.keys() ^ thin.macros.keys()):
+    if _words(sources) & (stock.macros.keys() ^ thin.macros.keys()):
         return False
     nearby = () if unknown else _words(_statement_at(Path(error.file), error.line))
     return all(stock.macros.get(word) == thin.macros.get(word) for word in nearby)

@@ -21,6 +21,9 @@ GAPS = {
     "a member": "bool f(torch::Tensor x) { return x.is_inference(); }",
     "a name that a macro pastes": "auto f() { return at::kQUInt2x4; }",
     "a function of the C library": "int f() { return getpagesize(); }",
+    "a function that lookup finds by its argument": (
+        "namespace at { int rows_of(const Tensor& x) { return x.size(0); } } int f(at::Tensor x) { return rows_of(x); }"
+    ),
     "a macro inside a statement": 'const char* f() { return "%" PRId64; }',
     "a macro that declares a name": 'int f() { RECORD_FUNCTION("f", {}); return guard.isActive(); }',
 }
