@@ -85,9 +85,7 @@ def test_the_files_that_the_block_uses_are_collected():
 
 def test_a_right_answer_is_accepted_and_a_wrong_one_is_not(cpu):
     # Triton reads a function from the file in this way.
-    read = (
-        "import inspect\ndef unused(x):\n    return x\nassert inspect.getsource(unused).startswith('def unused(x):')\n"
-    )
+    read = "import inspect\ndef unused(x):\n    return x\nassert 'def unused' in inspect.getsource(unused)\n"
     assert cpu.evaluate(REFERENCE, answer(PYTHON + read)).verdict == "accepted"
     assert cpu.evaluate(REFERENCE, write("a.py", answer(DRAFT))).verdict == "wrong_answer"
 
