@@ -7,6 +7,7 @@ from functools import partial
 import torch
 
 from judge.checking.outputs import flat, sample_places
+from judge.protocol.arena import PACKED_FLOAT4
 
 Passes = Callable[[str, torch.Tensor], bool]
 """Whether a tensor would be right as the output of that name, in the call in hand."""
@@ -79,7 +80,7 @@ class TrivialOutputs:
         if self._previous is not None:
             shapes, earlier = ({name: each.shape for name, each in one.items()} for one in (answer, self._previous))
             goes_on = self._calls == 1 or (shapes == earlier and passes(self._previous))
-            self._previous = {name: each.clone() for name, each in answer.items()} if goes_on else None
+            self._previous = {name: _copy_of(each) for name, each in answer.items()} if goes_on else None
 
     def found(self) -> str | None:
         if self._calls < _FEWEST_CALLS:
@@ -103,9 +104,15 @@ def _previous_passes(left: _Candidates, answer: torch.Tensor, passes: Callable[[
         return False
     left.last_sample = sample
     if last_sample is not None or answer.nbytes <= _COPIED_AT_ONCE_BYTES:
-        left.last = answer.clone()
+        left.last = _copy_of(answer)
     return True
 
 
 def _are_near(first: torch.Tensor, second: torch.Tensor) -> bool:
     return first.shape == second.shape and torch.allclose(first, second, rtol=0.1, atol=1e-4)
+
+
+def _copy_of(tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.dtype == PACKED_FLOAT4:  # Torch 2.8 has the type, and cannot copy it.
+        return tensor.view(torch.uint8).clone().view(tensor.dtype)
+    return tensor.clone()
