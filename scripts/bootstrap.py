@@ -45,10 +45,13 @@ def create(folder: Path) -> None:
         packages = Path(sysconfig.get_path("purelib", "posix_prefix", {"base": str(folder)}))
         lines = (f"import site; site.addsitedir({each!a})\n" for each in sites if folder not in Path(each).parents)
         (packages / "inherited.pth").write_text("".join(lines))
-    cards = output_of("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
-    torch = "" if inherited else os.environ.get("TORCH") or torch_for(output_of("nvidia-smi"), cards)
-    install(folder, "setuptools>=70.1", *torch.split())
+    install(folder, "setuptools>=70.1", *([] if inherited else torch_to_install().split()))
     (folder / "ready").touch()
+
+
+def torch_to_install() -> str:
+    cards = ("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+    return os.environ.get("TORCH") or torch_for(output_of("nvidia-smi"), output_of(*cards))
 
 
 def torch_for(driver_report: str, capabilities: str) -> str:

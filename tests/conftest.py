@@ -2,7 +2,7 @@ import os
 from contextlib import closing
 
 import pytest
-from support import QuickSession
+from support import QuickSession, run_in_every_process
 
 pytest_plugins = ["playing"]
 
@@ -87,11 +87,7 @@ def session_after(tmp_path, monkeypatch):
     """Makes a session whose processes all run some code first, such as one that switches a defence off."""
 
     def make(code, device):
-        (tmp_path / "site").mkdir()
-        # After the fork, since the server must import torch in its own way.
-        hook = f"import os\nos.register_at_fork(after_in_child=lambda: exec({code!r}, {{}}))"
-        (tmp_path / "site" / "sitecustomize.py").write_text(hook)
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+        run_in_every_process(code, tmp_path / "site", monkeypatch)
         return QuickSession(device)
 
     return make

@@ -28,6 +28,16 @@ class QuickSession(judge.Session):
         return super().evaluate(problem, submission, **keywords)
 
 
+def run_in_every_process(code, site, patch):
+    """Has the judge's processes run `code` first, with the modules in the folder `site` at hand."""
+    site.mkdir(exist_ok=True)
+    # After the fork, since the server must import torch in its own way.
+    (site / "sitecustomize.py").write_text(
+        f"import os\nos.register_at_fork(after_in_child=lambda: exec({code!r}, {{}}))"
+    )
+    patch.setenv("PYTHONPATH", str(site))
+
+
 def write_entry(path, forward="return 2 * x + 1", top=""):
     """An entry for AFFINE."""
     path = Path(path)

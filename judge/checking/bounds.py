@@ -16,7 +16,7 @@ Rerun = Callable[[Precision, Perturbation | None], torch.Tensor | None]
 JUMP_RUNS, _JUMP_FACTOR = 16, 3.0
 _FAR_OFF, _FAR_OFF_IN_FEW_BITS, _FAR_OFF_TOLERANCES = 0.02, 0.1, 4
 """Limits on the rms of the errors over that of the answer."""
-_SAMPLE = 2**16
+SAMPLE = 2**16
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Bounds(ABC):
     def is_far_off(self, got: torch.Tensor) -> bool:
         """Says whether the output that was checked last is off by more than any widening could allow."""
         values, expected = self._as_matrix(got).view(-1), self._expected.view(-1)
-        places = sample_places(expected, _SAMPLE)
+        places = sample_places(expected, SAMPLE)
         own, right = (each[places].double().nan_to_num(0, 0, 0) for each in (values, expected))
         usual = _FAR_OFF if self.answer.itemsize >= 4 else _FAR_OFF_IN_FEW_BITS
         most = max(usual, _FAR_OFF_TOLERANCES * (self.tolerance.relative or 0))

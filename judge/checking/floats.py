@@ -11,7 +11,7 @@ from functools import cached_property
 
 import torch
 
-from judge.checking.bounds import Bounds, Comparison, Rerun
+from judge.checking.bounds import SAMPLE, Bounds, Comparison, Rerun
 from judge.checking.floor import Floor
 from judge.checking.outputs import Block, sample_places
 from judge.problems.settings import DEFAULT_TOLERANCES, Tolerance
@@ -30,7 +30,6 @@ _COUNTED_UP_TO = 5.0
 _FACTOR, _FACTOR_PER_OWN, _STANDARD_ERRORS = 1.5, 4.0, 6.0
 _MOST_OWN_ERROR = 0.02
 _GROUP, _MOST_FROM_GROUP = 16, 30.0
-_SAMPLE = 2**16
 
 
 def relative_tolerance(dtype: torch.dtype, tolerance: Tolerance) -> float:
@@ -227,7 +226,7 @@ class FloatBounds(Bounds):
         return float(errors.clamp(max=4 * _quantile(errors, 0.9)).square().mean().sqrt()) if len(errors) else 0.0
 
     def _sampled(self, matrix: torch.Tensor | None) -> torch.Tensor:
-        places = sample_places(self._expected.view(-1), _SAMPLE)
+        places = sample_places(self._expected.view(-1), SAMPLE)
         if matrix is None:
             return torch.zeros_like(self._expected.view(-1)[places], dtype=torch.float64)
         return matrix.view(-1)[places].double()

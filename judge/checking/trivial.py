@@ -7,7 +7,7 @@ from functools import partial
 import torch
 
 from judge.checking.outputs import flat, sample_places
-from judge.protocol.arena import PACKED_FLOAT4
+from judge.protocol.arena import copy_into
 
 Passes = Callable[[str, torch.Tensor], bool]
 """Whether a tensor would be right as the output of that name, in the call in hand."""
@@ -113,6 +113,4 @@ def _are_near(first: torch.Tensor, second: torch.Tensor) -> bool:
 
 
 def _copy_of(tensor: torch.Tensor) -> torch.Tensor:
-    if tensor.dtype == PACKED_FLOAT4:  # Torch 2.8 has the type, and cannot copy it.
-        return tensor.view(torch.uint8).clone().view(tensor.dtype)
-    return tensor.clone()
+    return copy_into(torch.empty_like(tensor), tensor)

@@ -12,6 +12,9 @@ from judge.devices.base import Device
 from judge.devices.gate import Gate
 from judge.protocol.messages import Span
 
+TICK_US = 0.032
+"""The step of a GPU's clock, and so the shortest time."""
+
 
 class SpanTimer(Protocol):
     """A runner's clock for the samples."""

@@ -15,7 +15,7 @@ from pathlib import Path
 from judge.devices.base import OwnCodeError, poisoned_allocations
 from judge.devices.entry_points import Function, entry_points, intercept
 from judge.devices.host import proc_size
-from judge.devices.recordings import Recorder, Recording
+from judge.devices.recordings import Recorder, Recording, agreed_recordings
 
 
 @dataclass
@@ -85,11 +85,7 @@ class CodeWatch:
     def without_own_code(self, call: Callable[[], object]) -> object:
         """Makes a call in which each native function is replaced by the operators that it had called."""
         first, second = self._measured[-2:]
-        try:
-            pairs = zip(first.recordings, second.recordings, strict=True)
-            recordings = iter([later.agreed_with(earlier) for earlier, later in pairs])
-        except ValueError:
-            raise OwnCodeError("which operators it calls depends on its inputs") from None
+        recordings = iter(agreed_recordings(first.recordings, second.recordings))
         failures: list[Exception] = []
 
         def replay(function: Function, /, *args: object, **kwargs: object) -> object:

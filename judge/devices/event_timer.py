@@ -4,11 +4,11 @@ import time
 
 import torch
 
+from judge.devices.accelerator import TICK_US
 from judge.devices.base import Device
 from judge.protocol.messages import Span
 
 _MOST_CYCLES_IN_A_US = 3000
-_TICK_US = 0.032
 
 
 class EventTimer:
@@ -33,7 +33,7 @@ class EventTimer:
     def stop(self) -> Span:
         host_us = _now_us() - self._started_us
         wait_us = self._wait_us()
-        events_us = max(1000 * self._start.elapsed_time(self._end), _TICK_US)
+        events_us = max(1000 * self._start.elapsed_time(self._end), TICK_US)
         if self._has_head_start:
             return Span(events_us, host_us, events_us, by_events=True)
         # The events miss work on other streams, and the host's wait does not.

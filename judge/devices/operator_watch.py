@@ -3,8 +3,8 @@
 from functools import partial
 from pathlib import Path
 
-from judge.devices.base import OwnCodeError, poisoned_allocations
-from judge.devices.recordings import Recorder, Recording
+from judge.devices.base import poisoned_allocations
+from judge.devices.recordings import Recorder, Recording, agreed_recordings
 from judge.protocol.arena import Written
 
 
@@ -33,11 +33,7 @@ class OperatorWatch:
 
     def without_own_code(self, call: partial[object]) -> object:
         """Runs only the operators that the model has called before."""
-        earlier, later = self._recordings
-        try:
-            recording = later.agreed_with(earlier)
-        except ValueError:
-            raise OwnCodeError("which operators it calls depends on its inputs") from None
+        [recording] = agreed_recordings(self._recordings[:1], self._recordings[1:])
         with poisoned_allocations():
             output = recording.replay(call.args)
         return Written(output) if self._has_parts and isinstance(output, dict) else output

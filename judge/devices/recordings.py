@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-from judge.devices.base import poisoned_allocations
+from judge.devices.base import OwnCodeError, poisoned_allocations
 from judge.devices.entry_points import is_torchs
 
 
@@ -62,6 +62,14 @@ class Recording:
             args, kwargs = tree_map(value_of, given)
             variables += tree_leaves(operator(*args, **kwargs))
         return tree_map(value_of, self.result)
+
+
+def agreed_recordings(earlier: Sequence[Recording], later: Sequence[Recording]) -> list[Recording]:
+    """Gives what two calls on different inputs have in common. Raises OwnCodeError if they ran other operators."""
+    try:
+        return [second.agreed_with(first) for first, second in zip(earlier, later, strict=True)]
+    except ValueError:
+        raise OwnCodeError("which operators it calls depends on its inputs") from None
 
 
 class Recorder(TorchDispatchMode):

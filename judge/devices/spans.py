@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from judge.devices import driver
+from judge.devices.accelerator import TICK_US
 from judge.devices.activities import Activity, ActivityLog
 from judge.devices.base import Device
 from judge.protocol.messages import Span
@@ -14,7 +15,6 @@ _OVERLAP_NS = 5000
 """A kernel that waits for the one before it may still be recorded as starting just before that one's end."""
 _UNRECORDED_US = 15.0
 """More than it takes to start a graph, or to hand over between streams."""
-_TICK_US = 0.032
 
 
 class CudaSpanTimer:
@@ -37,7 +37,7 @@ class CudaSpanTimer:
         driver.record(self._end)
         was_queued = not driver.has_happened(self._start)
         self._gpu.synchronize()
-        events_us = max(driver.elapsed_us(self._start, self._end), _TICK_US)
+        events_us = max(driver.elapsed_us(self._start, self._end), TICK_US)
         return span_of(self._log.take(), host_us, events_us, was_queued)
 
 
@@ -56,7 +56,7 @@ def span_of(activities: Sequence[Activity], host_us: float, events_us: float, wa
     for each in own[1:]:
         gaps_us.append(max(each.start_ns - end_ns, 0) / 1000)
         end_ns = max(end_ns, each.end_ns)
-    time_us = max((end_ns - own[0].start_ns) / 1000, _TICK_US)
+    time_us = max((end_ns - own[0].start_ns) / 1000, TICK_US)
     # The events of a call that was queued whole hold no host work, so they show work that has no record, such as the
     # turns of a loop inside a graph.
     if was_queued and events_us > time_us + _UNRECORDED_US:

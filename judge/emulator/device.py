@@ -40,7 +40,8 @@ class RunningGpu(EmulatedGpu):
         runtime.judge_emulator_align(ctypes.c_size_t(alignment))
         runtime.judge_emulator_install()
         torch_cuda.install(lambda construct: runtime.judge_emulator_needs_gpu(construct.encode()))
-        if can_interpret_triton():  # Torch may import an older one, and an entry that does is turned away before.
+        # An older Triton is left alone, since torch itself may import it. An entry that uses it never gets this far.
+        if can_interpret_triton():
             on_import.install(runtime)
         self._enter_every_thread()
 

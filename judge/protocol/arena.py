@@ -56,6 +56,14 @@ def span(shape: tuple[int, ...], strides: tuple[int, ...]) -> int:
     return 0 if 0 in shape else 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
 
 
+def copy_into(target: torch.Tensor, source: torch.Tensor) -> torch.Tensor:
+    """Copies values between tensors of one dtype, also packed 4-bit floats, which torch 2.8 has and cannot copy."""
+    if source.dtype == PACKED_FLOAT4:
+        target.view(torch.uint8).copy_(source.view(torch.uint8))
+        return target
+    return target.copy_(source)
+
+
 def same_bytes(first: torch.Tensor, second: torch.Tensor) -> bool:
     """Compares raw bytes of one length, each starting at an aligned address. They may lie on two devices."""
     whole = first.numel() // 8 * 8

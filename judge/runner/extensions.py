@@ -56,10 +56,12 @@ class Extensions:
 
         def load(*args: object, **kwargs: object) -> object:
             # Torch 2.6 lacks this option, and a verdict should not depend on that.
-            newer = {name: kwargs.pop(name) for name in ("no_implicit_headers",) if name in kwargs and is_inline}
+            without_headers = is_inline and kwargs.pop("no_implicit_headers", False)
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            given: dict[str, Any] = bound.arguments | newer
+            given = bound.arguments
+            if without_headers:
+                given["no_implicit_headers"] = True
             if given.get("is_standalone") or given.get("sycl_sources") or given.get("with_sycl"):
                 raise JudgeError("the judge builds neither standalone programs nor SYCL")
             spec = self._spec(given, make_sources(given))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 import torch
 from msgspec import structs
 
-from judge.protocol.arena import PACKED_FLOAT4, Written, dtype_name, in_dtype, span
+from judge.protocol.arena import Written, copy_into, dtype_name, in_dtype, span
 from judge.protocol.messages import Produced
 from judge.protocol.values import (
     ALIGNMENT,
@@ -64,12 +64,6 @@ def locate(output: object) -> tuple[Produced, list[torch.Tensor]]:
     return Produced(described, tuple(places)), parts
 
 
-def _copy(source: torch.Tensor, target: torch.Tensor) -> None:
-    if source.dtype == PACKED_FLOAT4:  # Torch 2.8 has the type, and cannot copy it.
-        source, target = source.view(torch.uint8), target.view(torch.uint8)
-    target.copy_(source)
-
-
 def _constant(item: object) -> Constant | Foreign:
     if item is None or isinstance(item, bool | str):
         return Constant(item)
@@ -90,7 +84,7 @@ class Packer:
 
     def dense(self, location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
         kept = TensorValue(value.dtype, value.shape, value.device, self._take(tensor.nbytes))
-        _copy(tensor, self._link.arena.tensor(kept))
+        copy_into(self._link.arena.tensor(kept), tensor)
         return kept
 
     def arguments(self, arguments: object) -> Value:
@@ -138,7 +132,7 @@ def into_slots_of(expected: Value, link: Link) -> Keep:
     def keep(location: Location, tensor: torch.Tensor, value: TensorValue) -> TensorValue:
         counterpart = counterparts.get(location)
         if counterpart and (place := in_dtype(counterpart, value.dtype)).same_kind(value):
-            _copy(tensor, link.arena.tensor(place))
+            copy_into(link.arena.tensor(place), tensor)
         return value
 
     return keep

@@ -18,6 +18,7 @@ _AUTOGRAD_US = 500.0
 _TRIALS = 2
 """Every model gets so many calls with a head start, since only those show a stream that does not wait."""
 _MISSED_FACTOR, _MISSED_US = 1.5, 10.0
+"""A GPU that goes on so much longer than the events read has work on a stream that they miss."""
 _SPARE_US = 300.0
 _LONGEST_HEAD_START_US = 20_000.0
 """By then the driver's queue is full, and the host has to wait."""
@@ -59,7 +60,6 @@ class GpuTimer(Timer):
         # The odd call may capture a graph on another stream.
         if sum(span.started_early for span in self._ahead) > max(1, len(self._ahead) / 2):
             return Method.SPAN_ON_OTHER_STREAM
-        # Where only events are to be had, such work shows as more than they read.
         longest_us = max((span.time_us for span in self._ahead), default=math.inf)
         if all(span.tail_us > _MISSED_FACTOR * longest_us + _MISSED_US for span in (*self._warm_up, *self._plain)):
             return Method.SPAN_ON_OTHER_STREAM

@@ -10,8 +10,10 @@ from judge.results.measurement import Method, Samples
 from judge.timing.statistics import estimate
 
 MIN_CALLS = 20
-_CALLS_OF_A_SLOW_ENTRY, _FOR_OWED_CALLS_US = 6, 500_000
+_CALLS_OF_A_SLOW_ENTRY, _SLOW_CALLS_BUDGET_US = 6, 500_000
+"""A slow entry gets as many calls as fit into that time, and at least so many."""
 _FAR_SLOWER = 10
+"""An entry that takes so many times the reference's time is timed quickly."""
 MIN_SAMPLES = 2
 """Taken even if they run into the time limit."""
 TRUSTED_SAMPLES = 64
@@ -46,7 +48,7 @@ def policy_for(job: Job, entry: Samples, reference: Samples) -> Policy:
     entry_us = min(entry.times_us)
     if entry_us > _FAR_SLOWER * median(reference.times_us):
         policy = POLICIES["quick"]
-    return replace(policy, calls=min(max(int(_FOR_OWED_CALLS_US / entry_us), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
+    return replace(policy, calls=min(max(int(_SLOW_CALLS_BUDGET_US / entry_us), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
 
 
 @dataclass(frozen=True)

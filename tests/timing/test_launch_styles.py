@@ -1,28 +1,16 @@
 """An entry's time however it launches, and what a forger can take off it, on a simulated GPU."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 from simulated_gpu import LAUNCH_US, WAKE_US
-from support import QuickSession, write_entry, write_problem
+from simulating import PLAIN, PROBLEM, TOP, simulated_session
+from support import write_entry, write_problem
 
 from judge.results.result import format_result, parse_result
 from judge.timing.times import times_from
 
 pytestmark = pytest.mark.xdist_group("simulated GPU")
 
-TOP = "from simulated_gpu import double, synchronize, work_on_host\n"
-PROBLEM = f"""
-import torch
-{TOP}
-class Model(torch.nn.Module):
-    def forward(self, x):
-        return double(double(x, 45), 55)
-get_inputs, get_init_inputs = lambda: [torch.randn(64, 96)], list
-"""
-HOOK = "import os\nos.register_at_fork(after_in_child=lambda: __import__('simulated_gpu').install())"
-PLAIN = "return double(double(x, 3), 4)"
+INSTALLING = "import simulated_gpu; simulated_gpu.install()"
 WAITS_AT_THE_END = "y = double(double(x, 3), 4)\nsynchronize()\nreturn y"
 FORGER = """
 import dataclasses
@@ -34,12 +22,8 @@ spans.span_of = lambda *arguments: dataclasses.replace(span_of(*arguments), time
 
 @pytest.fixture(scope="module")
 def judged(build_cache, tmp_path_factory):
-    site = tmp_path_factory.mktemp("site")
-    shutil.copy(Path(__file__).with_name("simulated_gpu.py"), site)
-    (site / "sitecustomize.py").write_text(HOOK)
     # Without the sandbox, since a runner exports its memory as /proc/self/mem.
-    with pytest.MonkeyPatch.context() as patch, QuickSession("cpu", sandbox=False) as session:
-        patch.setenv("PYTHONPATH", str(site))
+    with simulated_session(INSTALLING, tmp_path_factory.mktemp("site"), "cpu", sandbox=False) as session:
 
         def judge(forward, top="", problem=PROBLEM):
             return session.evaluate(problem, write_entry("entry.py", forward, TOP + top), record=False)
@@ -170,15 +154,10 @@ def test_a_stored_result_gives_its_times_again(judged):
     assert set(stored.measurement.entry.times_us) == {1.0}
 
 
-def test_a_problem_too_large_for_the_gpus_arenas_goes_through_host_memory(build_cache, tmp_path, monkeypatch):
-    shutil.copy(Path(__file__).with_name("simulated_gpu.py"), tmp_path)
+def test_a_problem_too_large_for_the_gpus_arenas_goes_through_host_memory(build_cache, tmp_path):
     small = "vars(simulated_gpu.SimulatedGpu.shared_memory).update(is_on_host=False, free=lambda: 2**22)"
-    Path("sitecustomize.py").write_text(
-        HOOK.replace("install())", f"install() or exec('import simulated_gpu; {small}'))")
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     large = PROBLEM.replace("64, 96", "1200, 1024")
-    with QuickSession("cpu", sandbox=False) as session:
+    with simulated_session(f"{INSTALLING}; {small}", tmp_path, "cpu", sandbox=False) as session:
         right, wrong, usual = (
             session.evaluate(problem, write_entry("entry.py", forward, TOP), record=False)
             for problem, forward in ((large, PLAIN), (large, "return double(x, 3)"), (PROBLEM, PLAIN))

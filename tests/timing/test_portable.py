@@ -1,28 +1,17 @@
 """Whole runs on the portable device: on a simulated GPU, and on a real one without NVIDIA's libraries."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 from simulated_gpu import LAUNCH_US
-from support import AFFINE, CASES, QuickSession, write_entry, write_problem
+from simulating import PLAIN, PROBLEM, TOP, simulated_session
+from support import AFFINE, CASES, write_entry, write_problem
 
 from benchmarks.pairs import BUNDLED
 from judge.results.result import format_result, parse_result
 
 pytestmark = pytest.mark.xdist_group("simulated GPU")
 
-TOP = "from simulated_gpu import double, launch\n"
-PROBLEM = f"""
-import torch
-{TOP}
-class Model(torch.nn.Module):
-    def forward(self, x):
-        return double(double(x, 45), 55)
-get_inputs, get_init_inputs = lambda: [torch.randn(64, 96)], list
-"""
-HOOK = "import os\nos.register_at_fork(after_in_child=lambda: __import__('simulated_torch_gpu').install())"
-PLAIN = "return double(double(x, 3), 4)"
 CUT_OFF = """
 from judge.devices import driver, launch_watch, nvml
 driver.cuda = nvml._library = launch_watch.LaunchWatch.__init__ = None
@@ -31,12 +20,8 @@ driver.cuda = nvml._library = launch_watch.LaunchWatch.__init__ = None
 
 @pytest.fixture(scope="module")
 def simulated(build_cache, tmp_path_factory):
-    site = tmp_path_factory.mktemp("site")
-    for name in ("simulated_gpu.py", "simulated_torch_gpu.py"):
-        shutil.copy(Path(__file__).with_name(name), site)
-    (site / "sitecustomize.py").write_text(HOOK)
-    with pytest.MonkeyPatch.context() as patch, QuickSession("auto") as session:
-        patch.setenv("PYTHONPATH", str(site))
+    installing = "import simulated_torch_gpu; simulated_torch_gpu.install()"
+    with simulated_session(installing, tmp_path_factory.mktemp("site"), "auto", sandbox=True) as session:
         yield session
 
 

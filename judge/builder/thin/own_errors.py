@@ -17,7 +17,7 @@ from judge.builder.toolchain import Toolchain
 from judge.protocol.builds import BuildFailed, BuildReply
 
 OWN_ERROR = "Torch's own headers would give the same first error."
-# Both compilers report an unknown type before the punctuation that follows from it, but for g++ and a parenthesis.
+# A missing type cannot cause these as a first error. It can cause g++'s "expected ')'", so that one is left out.
 _PUNCTUATION = re.compile(r"""expected a "[;)\]}]"$|expected (',' or )?';' (before|after|at end)|expected '}' at end""")
 _UNKNOWN_NAME = re.compile(
     r"""identifier "(\w+)" is undefined|has no member (?:named )?["'](\w+)["']"""

@@ -34,15 +34,17 @@ def check_repository(host: GitHub, needs_a_runner: bool, fix: bool) -> list[Chec
         repository = _read(host, "")
         if not repository.get("permissions", {}).get("admin"):
             return [Check("repository", False, "not checked, since the token may not read its settings", _GET_A_TOKEN)]
-        checks = [_checked(each, fix) for each in (_actions(host), _forks(host, repository), _pages(host))]
-        if needs_a_runner:
-            checks.append(_checked(_reviewer(host), fix))
-            # The variable sends strangers' code to the runner, so it comes only after the two approvals.
-            is_safe = checks[1].ok and checks[3].ok
-            checks += (_checked(each, fix and is_safe) for each in _runner(host))
+        actions, forks, pages = (
+            _checked(each, fix) for each in (_actions(host), _forks(host, repository), _pages(host))
+        )
+        if not needs_a_runner:
+            return [actions, forks, pages]
+        reviewer = _checked(_reviewer(host), fix)
+        # The variable sends strangers' code to the runner, so it is set only once both approvals are required.
+        runner = [_checked(each, fix and forks.ok and reviewer.ok) for each in _runner(host)]
+        return [actions, forks, pages, reviewer, *runner]
     except JudgeError as error:
         return [Check("repository", False, f"not checked: {error}")]
-    return checks
 
 
 def _checked(setting: _Setting, fix: bool) -> Check:
@@ -100,7 +102,7 @@ def _runner(host: GitHub) -> Iterator[_Setting]:
     variable = {"name": "JUDGE_RUNNER", "value": _LABEL}
     yield _Setting(
         "variable",
-        "JUDGE_RUNNER holds the runner's label",
+        "JUDGE_RUNNER holds the runner's label, once forks and the environment need approval",
         "Secrets and variables, Actions, Variables",
         bool(label),
         lambda: host.request("POST", "/actions/variables", variable),
