@@ -46,12 +46,15 @@ class Bounds(ABC):
     to what rounding can explain.
     """
 
-    def __init__(self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int) -> None:
+    def __init__(
+        self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int, device: torch.device
+    ) -> None:
         self.answer = answer
         self.tolerance = tolerance
         self.was_missed = self.was_widened = self.lacked_room = False
         self._rerun = rerun
         self._chunk = chunk
+        self._device = device
         self._shape = matrix_shape(answer)
         self._expected = self._as_matrix(answer)
         self._steps = self._widening_steps()
@@ -102,7 +105,7 @@ class Bounds(ABC):
         values = self._as_matrix(got)
         for block in self._blocks():
             if (indices := self._is_off(values, block).flatten().nonzero().flatten()).numel():
-                yield indices + self._start_of(block)
+                yield indices.to(got.device) + self._start_of(block)
 
     @abstractmethod
     def _is_off(self, got: torch.Tensor, block: Block) -> torch.Tensor: ...
@@ -125,7 +128,7 @@ class Bounds(ABC):
         return self._as_matrix(found)
 
     def _as_matrix(self, tensor: torch.Tensor) -> torch.Tensor:
-        return flat(tensor).view(self._shape)
+        return flat(tensor).view(self._shape).to(self._device)
 
     def _blocks(self) -> Sequence[Block]:
         return list(blocks(self._shape, self._chunk))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import torch
 
@@ -23,6 +24,8 @@ Reruns = Callable[[Precision, Perturbation | None], Outputs]
 class Checker:
     tolerance: Tolerance
     chunk: int
+    device_for: Callable[[torch.Tensor], torch.device] = attrgetter("device")
+    """Chooses where an output is compared with this answer."""
     worst: WorstError | None = None
     """The value that came nearest to its bound, over all calls."""
     needed_reruns: bool = False
@@ -50,7 +53,7 @@ class Checker:
         # An 8-bit float has so few values that a tolerance would let every neighbour pass, unless a problem wants that.
         is_coarse = dtype.itemsize == 1 and (self.tolerance.relative is None or dtype == PACKED_FLOAT4)
         kind = FloatBounds if dtype.is_floating_point and not is_coarse else IntegerBounds
-        return kind(answer, self.tolerance, lambda *how: reruns(*how).get(name), self.chunk)
+        return kind(answer, self.tolerance, lambda *how: reruns(*how).get(name), self.chunk, self.device_for(answer))
 
     def _remember(self, comparison: Comparison) -> None:
         self.most_forgiven = max(self.most_forgiven, comparison.off)

@@ -48,8 +48,10 @@ class _Errors:
 
 
 class FloatBounds(Bounds):
-    def __init__(self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int) -> None:
-        super().__init__(answer, tolerance, rerun, chunk)
+    def __init__(
+        self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int, device: torch.device
+    ) -> None:
+        super().__init__(answer, tolerance, rerun, chunk, device)
         dtype = self._expected.dtype
         self.relative = relative_tolerance(dtype, tolerance)
         self._working = torch.float64 if dtype == torch.float64 else torch.float32

@@ -23,8 +23,10 @@ _FAR_FROM_ANY_STEP = 1000
 
 
 class IntegerBounds(Bounds):
-    def __init__(self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int) -> None:
-        super().__init__(answer, tolerance, rerun, chunk)
+    def __init__(
+        self, answer: torch.Tensor, tolerance: Tolerance, rerun: Rerun, chunk: int, device: torch.device
+    ) -> None:
+        super().__init__(answer, tolerance, rerun, chunk, device)
         self._exact: torch.Tensor | None = None
         self._reach: torch.Tensor | None = None
         """The most steps that each value has moved in any run."""

@@ -44,7 +44,7 @@ class Runners:
         self.reference = reference_client(context, for_reference)
         code = {"problem": job.problem.sources, "entry": job.entry}
         self.entry = RunnerClient(context, for_entry, code, limits.memory_limit(job), is_reference=False)
-        self.checker = Checker(job.problem.settings.tolerance, context.shared_memory.chunk)
+        self.checker = Checker(job.problem.settings.tolerance, context.shared_memory.chunk, context.device_for)
         self.models = Models(self, Workload(), seed)
         """Those of the workload in hand."""
         self._checks_that_fit: list[int] = []

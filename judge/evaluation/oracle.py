@@ -101,7 +101,7 @@ class Oracle:
             return different
         if isinstance(got := self._to_compare(case, output, output, self._reference.client.arena), str):
             return got
-        checker = Checker(self.checker.tolerance, self.checker.chunk)
+        checker = Checker(self.checker.tolerance, self.checker.chunk, self.checker.device_for)
         answer = {name: tensor for name, tensor in self._reference.outputs(case).items() if name in got}
         return checker.mismatch(
             got, checker.bounds(answer, partial(Rerunner(self._reference, self._make_room).run, case))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import torch
+
 from judge.builder.workshop import Workshop
 from judge.common.errors import MisfitError
 from judge.common.text import size_text
@@ -15,6 +17,8 @@ from judge.sandbox.process import Spawner
 from judge.workers.pool import RunnerPool
 
 _BUSY_PROCESSES = 3
+_FREE_BYTES_FOR_A_VALUE = 256
+"""A comparison takes at most a sixth of that, which leaves room for the wider runs of the reference."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,13 @@ class RunContext:
         """The memory for the arenas. It is known once the device is started."""
         device = self.device
         return device.shared_memory if not self.is_short_of_memory and device.can_share_memory() else HostMemory()
+
+    def device_for(self, answer: torch.Tensor) -> torch.device:
+        """Chooses where to compare. A CPU takes seconds over a large output, so it goes to a GPU with ample room."""
+        is_worth_moving = self.shared_memory.is_on_host and self.device.info.kind == "cuda"
+        if is_worth_moving and answer.numel() * _FREE_BYTES_FOR_A_VALUE <= self.device.free_memory():
+            return self.device.torch_device
+        return answer.device
 
     @property
     def cache(self) -> Path:

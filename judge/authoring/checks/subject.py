@@ -33,7 +33,9 @@ class Subject:
         self.reference = Reference(context, reference_client(context, self._connection), seed, workload)
         self.reference.client.lock.gives_way = True
         self.oracle = Oracle(
-            self.reference, Checker(job.problem.settings.tolerance, context.shared_memory.chunk), lambda: None
+            self.reference,
+            Checker(job.problem.settings.tolerance, context.shared_memory.chunk, context.device_for),
+            lambda: None,
         )
         try:
             self.reference.load(dropout_off=False)
