@@ -1,4 +1,4 @@
 format: 1
 title: judge
 scoring: speed
-gpu: H100
+gpu: H200
