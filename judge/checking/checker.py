@@ -18,6 +18,7 @@ from judge.results.result import WorstError
 
 Reruns = Callable[[Precision, Perturbation | None], Outputs]
 """Runs the reference again on the same call. The outputs are empty where that is impossible."""
+_STEPS_FOR_A_FIGURE = 256
 
 
 @dataclass
@@ -39,7 +40,9 @@ class Checker:
     def mismatch(self, got: Outputs, bounds: Mapping[str, Bounds], inputs: Sequence[torch.Tensor] = ()) -> str | None:
         """Says what is wrong, in words. The call's `inputs` only help to find the cause."""
         for name, allowed in bounds.items():
-            if self.worst and allowed.is_exactly(got[name]):
+            # An exact output is compared only for the report's figure, which is not worth many steps.
+            is_long = got[name].numel() > _STEPS_FOR_A_FIGURE * self.chunk
+            if (self.worst or is_long) and allowed.is_exactly(got[name]):
                 continue
             comparison = allowed.check(got[name])
             if not comparison.passes(self.tolerance.share):

@@ -12,6 +12,8 @@ from judge.timing.statistics import estimate
 MIN_CALLS = 20
 _CALLS_OF_A_SLOW_ENTRY, _SLOW_CALLS_BUDGET_US = 6, 500_000
 """A slow entry gets as many calls as fit into that time, and at least so many."""
+_SLOW_ROUNDS_BUDGET_S = 20.0
+"""The same for all that a call takes, with drawing, moving and checking its tensors."""
 _FAR_SLOWER = 10
 """An entry that takes so many times the reference's time is timed quickly."""
 MIN_SAMPLES = 2
@@ -39,8 +41,8 @@ class Policy:
 POLICIES: dict[PolicyName, Policy] = {"full": Policy(1.0, 12), "quick": Policy(0.1, 5)}
 
 
-def policy_for(job: Job, entry: Samples, reference: Samples) -> Policy:
-    """Gives the job's policy, cut down for an entry whose samples on a GPU show that it is slow."""
+def policy_for(job: Job, entry: Samples, reference: Samples, round_s: float = 0.0) -> Policy:
+    """Gives the job's policy, cut down on a GPU for a slow entry, or where each checked call takes long."""
     policy, is_on_cpu = POLICIES[job.timing], entry.method in (Method.CPU, Method.CPU_UNGUARDED)
     if job.full_effort or is_on_cpu or not (entry.times_us and reference.times_us):
         return policy
@@ -48,7 +50,8 @@ def policy_for(job: Job, entry: Samples, reference: Samples) -> Policy:
     entry_us = min(entry.times_us)
     if entry_us > _FAR_SLOWER * median(reference.times_us):
         policy = POLICIES["quick"]
-    return replace(policy, calls=min(max(int(_SLOW_CALLS_BUDGET_US / entry_us), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
+    calls_that_fit = min(_SLOW_CALLS_BUDGET_US / entry_us, _SLOW_ROUNDS_BUDGET_S / max(round_s, 1e-6))
+    return replace(policy, calls=min(max(int(calls_that_fit), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
 
 
 @dataclass(frozen=True)

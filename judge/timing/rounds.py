@@ -52,7 +52,7 @@ def time_both(context: RunContext, entry: Timer, reference: Timer, rounds: Round
             entry_left_s=client.limit_s - client.used_s,
             limit_s=client.limit_s,
         )
-        policy = policy_for(context.job, entry.samples(), reference.samples())
+        policy = policy_for(context.job, entry.samples(), reference.samples(), round_s)
         if not (count := min(next_batch(policy, progress), rounds.largest_batch())):
             return disturbances + context.disturbances()
         took_s = play(count)

@@ -99,3 +99,11 @@ def test_a_slow_entry_gets_less_effort_unless_it_is_published(entry_us, method, 
     job = SimpleNamespace(timing="full", full_effort=full_effort)
     policy = policy_for(job, Samples((entry_us, 9 * entry_us), method), Samples((100, 100), method))
     assert (policy.budget_s, policy.calls) == (budget_s, calls)
+
+
+@pytest.mark.parametrize(
+    ("round_s", "full_effort", "calls"), [(1, False, 20), (2, False, 10), (7, False, 6), (7, True, 20)]
+)
+def test_calls_that_take_long_to_check_are_fewer_unless_it_is_published(round_s, full_effort, calls):
+    samples = Samples((3000, 3000), Method.SPAN)
+    assert policy_for(SimpleNamespace(timing="full", full_effort=full_effort), samples, samples, round_s).calls == calls
