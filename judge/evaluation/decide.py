@@ -14,7 +14,7 @@ from judge.evaluation.own_code import OwnCode
 from judge.protocol.jobs import Job, Judged
 from judge.results.measurement import Method
 from judge.results.result import Result, Verdict
-from judge.timing.policy import MIN_CALLS, policy_for
+from judge.timing.policy import MIN_CALLS
 from judge.timing.times import Times, times_from
 
 TimedWorkloads = Sequence[tuple[TimedWorkload, Times]]
@@ -157,10 +157,8 @@ def _about_the_calls(job: Job, evidence: Evidence) -> Iterator[str]:
 
 def _about_the_times(job: Job, timed: TimedWorkload, times: Times) -> Iterator[str]:
     measurement = timed.measurement
-    if timed.calls < policy_for(job, measurement.entry, measurement.reference).calls:
-        yield f"The time limit allowed only {timed.calls} calls, so the check and the times are less sure."
-    elif timed.calls < MIN_CALLS:
-        yield f"It is slow, so it got only {timed.calls} calls, and the check and the times are less sure."
+    if timed.calls < MIN_CALLS:
+        yield f"Its calls take long, so it got only {timed.calls}, and the check and the times are less sure."
     for name, samples in (("entry", measurement.entry), ("reference", measurement.reference)):
         if samples.method in _METHOD_NOTES:
             yield f"The {name} {_METHOD_NOTES[samples.method]}"

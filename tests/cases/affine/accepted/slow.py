@@ -1,6 +1,6 @@
 """Too slow for 20 calls within the limit."""
 # time limit: 4
-# says: The time limit allowed only
+# says: so it got only
 
 import time
 
