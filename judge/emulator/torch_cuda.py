@@ -92,8 +92,9 @@ def lacking_part(error: BaseException) -> str | None:
     return None
 
 
-def install(note_needs_gpu: Callable[[str], object]) -> None:
+def install(note_needs_gpu: Callable[[str], object], architecture: str = "9.0") -> None:
     """Patches torch to report the emulated GPU. `note_needs_gpu` ends the run even if the entry catches the error."""
+    _PROPERTIES.major, _PROPERTIES.minor = map(int, architecture.split("."))
     for construct, (owner, names) in _REFUSED.items():
 
         def refuse(*args: object, construct: str = construct, **kwargs: object) -> NoReturn:

@@ -44,6 +44,7 @@ class Entry:
         self._reference = reference
         self._answers = reference.client.arena
         self._dtypes: dict[str, str] | None = None
+        self._drew_in_parallel = False
         self.client = client
         self.weights_copied = True
         self.may_hold_inputs = True
@@ -53,7 +54,13 @@ class Entry:
 
     def load(self) -> None:
         with _during("while loading"):
-            self.client.request(self._reference.loading(self._context.job.entry), Loaded)
+            loaded = self.client.request(self._reference.loading(self._context.job.entry), Loaded)
+        self._drew_in_parallel = loaded.drew_in_parallel
+
+    @property
+    def may_have_other_weights(self) -> bool:
+        """Whether drawing weights in parallel may have kept the shared seed from giving it the reference's."""
+        return not self.weights_copied and (self._drew_in_parallel or self._reference.drew_in_parallel)
 
     def layout(self, case: Case, output: Value | None = None) -> Value:
         """Says where its output lies. Under a problem's own checker, it may have other dtypes: those of its first."""

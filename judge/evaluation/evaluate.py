@@ -43,7 +43,7 @@ def evaluate(context: RunContext) -> Evidence:
     evidence = Evidence(context.device.info, seed, str(torch.__version__), device_notes=notes)
     if package:
         return replace(evidence, ending=Ending(Verdict.JUDGE_ERROR, str(NeedsGpuError(package))))
-    evidence, context = _in_memory_that_fits(evidence, context, replayed)
+    evidence, context = _with_equal_weights(evidence, context, replayed)
     host = next((each for each in evidence.plan.workloads if each.has_test_cases), None)
     if evidence.ending or not (job.problem.hidden_tests and host):
         return evidence
@@ -58,6 +58,18 @@ def _require_architecture(problem: Problem, device: Device) -> None:
             f"{problem.id} needs a GPU of compute capability {problem.least_architecture:.1f} or later, "
             f"and this run is on {device.info.name}."
         )
+
+
+def _with_equal_weights(blank: Evidence, context: RunContext, replayed: int | None) -> tuple[Evidence, RunContext]:
+    """Makes the visible calls. If the way of drawing the weights may have made an answer wrong, it uses torch's own."""
+    evidence, used = _in_memory_that_fits(blank, context, replayed)
+    if not (evidence.ending and evidence.ending.verdict is Verdict.WRONG_ANSWER):
+        return evidence, used
+    if not evidence.execution.may_have_other_weights:
+        return evidence, used
+    context.progress("Starting again, with the weights drawn on one core")
+    gc.collect()
+    return _in_memory_that_fits(blank, replace(context, draws_in_parallel=False), replayed)
 
 
 def _in_memory_that_fits(evidence: Evidence, context: RunContext, replayed: int | None) -> tuple[Evidence, RunContext]:
@@ -122,6 +134,7 @@ def _execution(runners: Runners) -> Execution:
     return Execution(
         dropout_off=models.reference.dropout_off,
         weights_copied=models.entry.weights_copied,
+        may_have_other_weights=models.entry.may_have_other_weights,
         has_checker=models.reference.has_checker,
         builds=tuple(builds.made),
         failed_build=client.failed_build,

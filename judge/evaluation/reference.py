@@ -122,7 +122,7 @@ class Reference:
         self.workload = workload
         self._hidden_tests = hidden_tests
         self._replicas = 0
-        self.has_checker = False
+        self.has_checker = self.drew_in_parallel = False
         self.trained: tuple[str, ...] = ()
         """Its parameters that have gradients."""
         self.batches = Batches(self.client)
@@ -155,13 +155,23 @@ class Reference:
             loaded = self.client.request(structs.replace(self.loading(None), hidden_tests=self._hidden_tests), Loaded)
             self.weights, self._scratch = loaded.weights, self.problem.scratch_positions(loaded.parameters)
             self.trained, self.has_checker = loaded.trained, loaded.has_checker
+            self.drew_in_parallel = loaded.drew_in_parallel
             self.client.request(Prepare(self.problem.mode, dropout_off, trained=self.trained), Prepared)
         self.load_s = self.client.used_s
 
     def loading(self, entry: Sources | None) -> Load:
         """Gives the request that builds this model, or an entry's for the same workload and from the same seed."""
-        problem = self.problem
-        return Load(problem.sources, entry, self.seed, problem.precision, self.workload, problem.settings.backward)
+        problem, context = self.problem, self.context
+        return Load(
+            problem.sources,
+            entry,
+            self.seed,
+            problem.precision,
+            self.workload,
+            problem.settings.backward,
+            draws_in_parallel=context.draws_in_parallel,
+            triton_cache=context.job.triton_cache if entry else b"",
+        )
 
     def renew_time_limit(self) -> None:
         self.client.renew_time_limit(limits.reference_step_limit_s(self.context.job))

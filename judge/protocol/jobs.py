@@ -34,6 +34,8 @@ class JobOptions:
     """Whether the rule that does not decide is tried too."""
     failed_builds: dict[str, str] = field(default_factory=dict)
     """The output of the builds that failed in its prebuild, by cache key."""
+    triton_cache: bytes = b""
+    """What Triton compiled in its prebuild. The entry wrote it, so no other code may be given it."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ class PrebuildJob(Tagged, frozen=True):
 class Prebuilt(Tagged, frozen=True):
     lacks: str = ""
     failed_builds: dict[str, str] = msgspec.field(default_factory=dict)
+    triton_cache: bytes = b""
 
 
 Report = Progress | Logged | Judged | Refused

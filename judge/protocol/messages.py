@@ -137,6 +137,10 @@ class Load(Tagged, frozen=True):
     backward: bool
     hidden_tests: Sources | None = None
     """For the reference: the file whose test cases it draws in place of its own."""
+    draws_in_parallel: bool = False
+    """Whether large random weights are drawn on all cores."""
+    triton_cache: bytes = b""
+    """For an entry: what its own prebuild compiled."""
 
 
 class Survey(Tagged, frozen=True):
@@ -158,11 +162,14 @@ class CheckOutput(Tagged, frozen=True):
 
 
 class Prebuild(Tagged, frozen=True):
-    """Loads a model without weights, only to have its extensions built. Reply: PrebuildDone."""
+    """Loads a model without weights, only to have its code compiled. Reply: PrebuildDone."""
 
     problem: Sources
     entry: Sources | None
-    workload: Arguments
+    workloads: tuple[Arguments, ...]
+    precision: Cast | None = None
+    architecture: str | None = None
+    """If given, the entry is also called, without data, as if on such a GPU."""
 
 
 class Prepare(Tagged, frozen=True):
@@ -253,6 +260,7 @@ class Loaded(Tagged, frozen=True):
     """The names of its `forward`'s."""
     trained: tuple[str, ...] = ()
     has_checker: bool = False
+    drew_in_parallel: bool = False
 
 
 class Surveyed(Tagged, frozen=True):
@@ -273,6 +281,7 @@ class OutputChecked(Tagged, frozen=True):
 class PrebuildDone(Tagged, frozen=True):
     lacks: str
     """The error, if a package or a file was missing."""
+    triton_cache: bytes = b""
 
 
 class Prepared(Tagged, frozen=True):

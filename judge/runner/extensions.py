@@ -44,6 +44,10 @@ class Extensions:
     def install(self) -> None:
         cpp_extension.load_inline, cpp_extension.load = self.load_inline, self.load
 
+    @property
+    def has_loaded_any(self) -> bool:
+        return bool(self._loaded)
+
     def loaded_any_since_asked(self) -> bool:
         fresh, self._fresh = self._fresh, False
         return fresh

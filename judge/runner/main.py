@@ -3,11 +3,13 @@
 import os
 import socket
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import torch
+from msgspec import structs
 from torch import nn
 
 from judge.common.errors import JudgeError
@@ -51,9 +53,11 @@ from judge.runner.link import Link
 from judge.runner.loading import Program
 from judge.runner.other_choices import with_other_choices
 from judge.runner.packing import Packer
+from judge.runner.parallel_draws import ParallelDraws
 from judge.runner.prebuilding import prebuild
 from judge.runner.replica import Replica
 from judge.runner.survey import survey
+from judge.runner.triton_cache import unpack_triton_cache
 from judge.runner.weights import adopt_weights, align_replica, export_weights, sample_weights
 from judge.sandbox.process import Spawner
 
@@ -66,6 +70,7 @@ class Runner:
     _loaded: Load
     _reference: Program
     _drawer: Drawer
+    _parallel_draws: ParallelDraws
 
     def __init__(self, link: Link, scratch: Path) -> None:
         self._link = link
@@ -108,7 +113,7 @@ class Runner:
             case Load():
                 self._finish(self._load(request))
             case Prebuild():
-                self._finish(prebuild(request, self._scratch, {self._scratch / "problem": request.problem.folder}))
+                link.channel.send(prebuild(request, self._scratch, lambda: self._extensions.has_loaded_any))
             case Survey():
                 self._finish(survey(self._import_reference(request.problem, seed=0), request, link.device.torch_device))
             case CheckOutput():
@@ -142,9 +147,11 @@ class Runner:
     def _load(self, request: Load) -> Loaded:
         self._loaded = request
         self._replicas.clear()
+        self._parallel_draws = ParallelDraws()
         # The last workload's weights may have to make room.
         self._model, self._backward, self._upstream = nn.Module(), None, None
-        return self._load_entry(request.entry) if request.entry else self._load_reference()
+        loaded = self._load_entry(request.entry) if request.entry else self._load_reference()
+        return structs.replace(loaded, drew_in_parallel=self._parallel_draws.were_made)
 
     def _load_reference(self) -> Loaded:
         self._reference = program = self._import_reference(self._loaded.problem, self._loaded.seed)
@@ -159,6 +166,7 @@ class Runner:
         """Builds the entry's model. One import serves all workloads."""
         self._link.kernel_watch.begin()  # It may capture a graph as it loads.
         if self._entry is None:
+            unpack_triton_cache(self._loaded.triton_cache, self._scratch)
             reference = self._import_reference(self._loaded.problem, self._loaded.seed)
             self._caller.names = vars(reference.module)
             self._folders[self._scratch / "entry"] = entry.folder
@@ -171,7 +179,9 @@ class Runner:
         return Program(problem, self._scratch / "problem", seed)
 
     def _build(self, program: Program) -> nn.Module:
-        return program.build_model(self._link.device.torch_device, self._loaded.precision, self._loaded.workload)
+        loaded = self._loaded
+        with self._parallel_draws.enabled() if loaded.draws_in_parallel else nullcontext():
+            return program.build_model(self._link.device.torch_device, loaded.precision, loaded.workload)
 
     def _drawer_of(self, reference: Program) -> Drawer:
         loaded, test_cases = self._loaded, getattr(reference.module, "get_test_inputs", list)

@@ -72,6 +72,7 @@ class CompiledBaseline:
                 job,
                 entry=Sources(job.problem.sources.folder, "compiled_reference.py", {"compiled_reference.py": _ENTRY}),
                 time_limit_s=_COMPILING_S + (job.problem.settings.limits.time_s or 0),
+                triton_cache=b"",
                 save_failure=None,
                 replay=None,
                 timing="full",

@@ -11,6 +11,8 @@ from judge.problems.sources import Sources
 from judge.protocol.jobs import Job, Prebuilt
 from judge.scheduling.examiner import Examiner, Options
 
+_SIGNS_OF_A_BUILD = (b"cpp_extension", b"load_inline", b"triton")
+
 
 @dataclass(eq=False)
 class _Ticket:
@@ -34,7 +36,7 @@ class DeviceQueue:
     def turn(
         self, problem: Problem, entry: Sources, options: Options, places: Callable[[], int] = lambda: 1
     ) -> Iterator[Options]:
-        """Builds the entry, waits for the device, and yields the options with the builds that failed.
+        """Builds the entry, waits for the device, and yields the options with what came of that build.
 
         `places` says how many turns may run at once while this one does.
         """
@@ -48,7 +50,8 @@ class DeviceQueue:
             if builds_ahead and _may_build(entry):
                 with suppress(JudgeError):
                     job = replace(self._examiner.job(problem, entry, options), keep_warm=False)
-                    options = replace(options, failed_builds=self._prebuild(job).failed_builds)
+                    built = self._prebuild(job)
+                    options = replace(options, failed_builds=built.failed_builds, triton_cache=built.triton_cache)
             with self._changed:
                 self.waiting.append(ticket)
                 self._changed.wait_for(lambda: self._may_start(ticket))
@@ -71,7 +74,7 @@ class DeviceQueue:
 
 
 def _may_build(entry: Sources) -> bool:
-    """Guesses whether the entry builds an extension. A wrong guess costs only time."""
+    """Guesses whether the entry builds an extension or a Triton kernel. A wrong guess costs only time."""
     if entry.code().language != "python":
         return True
-    return any(b"cpp_extension" in content or b"load_inline" in content for content in entry.files.values())
+    return any(word in content for word in _SIGNS_OF_A_BUILD for content in entry.files.values())

@@ -32,7 +32,7 @@ from judge.workers.context import RunContext
 from judge.workers.endings import RejectionError
 from judge.workers.pool import RunnerPool
 
-_LOADING_S = 20.0
+_LOADING_S, _CALLING_S = 20.0, 40.0
 
 
 def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
@@ -66,8 +66,9 @@ def _prebuild(request: PrebuildJob, spawner: Spawner) -> Prebuilt:
         return Prebuilt()
     device = EmulatedGpu() if request.device.info.kind == "cpu" and holds_cuda(job.entry) else Cpu()
     context = RunContext(device, spawner, RunnerPool(device, spawner), job, lambda text: None)
-    lacks = _load(context, request.device, None if request.only_reference else job.entry, Future())
-    return Prebuilt(printable(shortened(lacks, 600)), context.failed_builds)
+    target, entry = request.device, None if request.only_reference else job.entry
+    done = _load(context, target, entry, Future(), bool(entry and target.architecture and not target.is_portable))
+    return Prebuilt(printable(shortened(done.lacks, 600)), context.failed_builds, done.triton_cache)
 
 
 def is_worth_it(context: RunContext) -> bool:
@@ -92,9 +93,15 @@ def building_ahead(context: RunContext) -> Iterator[None]:
             client.add_done_callback(lambda started: started.result().abandon())
 
 
-def _load(context: RunContext, target: DeviceDescription, entry: Sources | None, started: Future[RunnerClient]) -> str:
-    """Loads the entry, or else the reference, in a runner on the CPU. Gives the error if something is missing."""
-    job, device = context.job, context.device
+def _load(
+    context: RunContext,
+    target: DeviceDescription,
+    entry: Sources | None,
+    started: Future[RunnerClient],
+    calls_it: bool = False,
+) -> PrebuildDone:
+    """Loads the entry, or else the reference, in a runner on the CPU. `calls_it` adds calls without data."""
+    job, device, settings = context.job, context.device, context.job.problem.settings
     device.architecture, device.is_portable = target.architecture, target.is_portable
     device.identity = "prebuild"  # Nothing is timed under this lock, so nobody waits for it.
     code = {"problem": job.problem.sources} | ({"entry": entry} if entry else {})
@@ -103,9 +110,10 @@ def _load(context: RunContext, target: DeviceDescription, entry: Sources | None,
         memory_limit = min(limits.memory_limit(job), limits.BASE_MEMORY)
         started.set_result(client := RunnerClient(context, connection, code, memory_limit, is_reference=False))
         stack.enter_context(closing(client.lock))
-        client.limit_s = min(limits.time_limit_s(job), _LOADING_S)
+        client.limit_s = min(limits.time_limit_s(job), _LOADING_S + (_CALLING_S if calls_it else 0))
         client.emulate_if_needed(0)
-        return client.request(
-            Prebuild(job.problem.sources, entry, next(iter(job.problem.settings.workloads), {})), PrebuildDone
-        ).lacks
-    return ""
+        workloads = (*(settings.workloads or [{}]), *settings.tests)
+        architecture = target.architecture if calls_it else None
+        request = Prebuild(job.problem.sources, entry, workloads, job.problem.precision, architecture)
+        return client.request(request, PrebuildDone)
+    return PrebuildDone("")

@@ -24,10 +24,10 @@ def install(runtime: CDLL) -> None:
     memory.install(runtime)  # Last, so that it checks the accesses of the others too.
     triton.knobs.runtime.interpret = False
     triton.knobs.language.default_fp_fusion = True  # Left unset, it puts a warning in every entry's log.
-    triton.runtime.driver.set_active(_Driver())
+    triton.runtime.driver.set_active(Driver())
     triton.compile = triton.compiler.compile = partial(Kernel, runtime)
     triton.runtime.Autotuner.prune_configs = _first_usable_config
-    triton.testing.do_bench = _benchmark
+    triton.testing.do_bench = benchmark
 
 
 def _first_usable_config(tuner: Any, keywords: dict[str, Any]) -> list[Any]:
@@ -43,7 +43,7 @@ def _first_usable_config(tuner: Any, keywords: dict[str, Any]) -> list[Any]:
     return configs[:1]
 
 
-def _benchmark(
+def benchmark(
     fn: Callable[[], object], *args: object, quantiles: Sequence[float] | None = None, **kwargs: object
 ) -> float | list[float]:
     """Replaces do_bench. Everything takes 1 ms, as between two of the emulated GPU's events."""
@@ -67,7 +67,7 @@ class _Utilities(Imitation):
         }
 
 
-class _Driver(Imitation):
+class Driver(Imitation):
     title = "Triton's driver"
     utils = _Utilities()
 
@@ -78,7 +78,7 @@ class _Driver(Imitation):
         self.get_current_stream = lambda device=None: 0
         self.get_active_torch_device = lambda: torch.device("cuda", 0)
         self.get_device_interface = lambda: torch.cuda
-        self.get_benchmarker = lambda: _benchmark
+        self.get_benchmarker = lambda: benchmark
 
     def get_current_target(self) -> Any:
         gpu = torch.cuda.get_device_properties(0)
