@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from judge.common.errors import ProblemError, UsageError
+    from judge.contest.frame import leaderboard
     from judge.results.result import Result, Verdict
     from judge.runner.checker import compare
     from judge.session.session import Session, evaluate
 
 __version__ = "0.2.0"
-__all__ = ["ProblemError", "Result", "Session", "UsageError", "Verdict", "compare", "evaluate"]
+__all__ = ["ProblemError", "Result", "Session", "UsageError", "Verdict", "compare", "evaluate", "leaderboard"]
 
 _HOMES = {
     "ProblemError": "judge.common.errors",
@@ -20,6 +21,7 @@ _HOMES = {
     "Session": "judge.session.session",
     "compare": "judge.runner.checker",
     "evaluate": "judge.session.session",
+    "leaderboard": "judge.contest.frame",
 }
 
 

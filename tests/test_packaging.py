@@ -69,5 +69,5 @@ def test_imports_point_down_the_list_of_roles():
 
 def test_the_public_names():
     assert [getattr(judge, name).__name__ for name in judge.__all__] == [
-        "ProblemError", "Result", "Session", "UsageError", "Verdict", "compare", "evaluate",
+        "ProblemError", "Result", "Session", "UsageError", "Verdict", "compare", "evaluate", "leaderboard",
     ]  # fmt: skip

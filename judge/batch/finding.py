@@ -48,6 +48,12 @@ def level_of(problem: str) -> str:
     return first if KERNELBENCH_LEVEL.fullmatch(first) and rest.isascii() and rest.isdigit() else ONE_LEVEL
 
 
+def title_in(file_name: str) -> str:
+    """Gives the title in the name of a KernelBench problem's file, such as "ReLU" in 19_ReLU.py, or else ""."""
+    named = re.fullmatch(r"\d+_(.+)\.py", file_name)
+    return " ".join(named[1].replace("_", " ").split()) if named else ""
+
+
 def find(problems: str, runs: str) -> Found:
     own, is_a_contest = _problem_files(_folder(problems))
     folder = _folder(runs)
@@ -57,8 +63,8 @@ def find(problems: str, runs: str) -> Found:
     if not found.samples:
         causes = "".join(f"\n{each.path}: {each.reason}" for each in found.skipped[:5])
         raise UsageError(
-            f"{runs} holds no entry for a problem of {problems}. Entries lie in <problem id>/, or are named "
-            f"level_<L>_problem_<P>_sample_<S>_kernel.py.{causes}"
+            f"{runs} holds no entry for a problem of {problems}. Put each entry in a folder named as its problem's "
+            f"id, or name it level_<L>_problem_<P>_sample_<S>_kernel.py.{causes}"
         )
     entered = {sample.problem for sample in found.samples}
     found.problems = {each: file for each, file in found.problems.items() if each in own or each in entered}
@@ -86,7 +92,7 @@ def _problem_files(folder: Path) -> tuple[dict[str, Path], bool]:
                 raise UsageError(f"{other} and {file} are both {loose_id(file)}. Name a folder that holds only one.")
     if not files and not os.path.isdir(contest / "problems"):
         layouts = f"problems/<id>/{REFERENCE}, level<L>/<id>_<Name>.py, or folders with a {TASK}"
-        raise UsageError(f"{folder} holds no problems. They are {layouts}.")
+        raise UsageError(f"{folder} holds no problems. The judge looks for {layouts}.")
     return files, not files
 
 
@@ -110,14 +116,14 @@ def _add_samples(found: Found, tree: ForeignTree) -> None:
         if problem not in found.problems:
             unmatched[file.parent] += 1
         elif number in numbers or number >= MAX_SAMPLES:
-            tree.skip(file, f"its sample number is another file's, or is not below {MAX_SAMPLES:,}.")
+            tree.skip(file, f"another file has the same sample number, or the number is {MAX_SAMPLES:,} or more.")
         elif len(os.fsencode(file.name.removesuffix(".py"))) > _LONGEST_NAME:
             tree.skip(file, "its name is too long for a result's file.")
         else:
             numbers.add(number)
             found.samples.append(Sample(str(path), problem, run, number, hashes[file]))
     for folder, count in unmatched.items():
-        tree.skip(folder, f"the name or place of {count:,} of its entries stands for none of the problems.")
+        tree.skip(folder, f"{count:,} of its entries match none of the problems, by file name or by folder.")
     found.skipped = tree.skipped
 
 
@@ -146,12 +152,18 @@ def _place(path: Path, found: Found) -> tuple[str, str, int | None]:
     """Works out an entry's problem, run and sample number, as far as its path tells them."""
     folders = [*(str(folder) for folder in path.parents), *_ids_ending(found.runs_folder)]
     problem = next((folder for folder in folders if folder in found.problems), "")
+    numbers = _numbers(path)
+    return problem_named_in(numbers) if numbers else problem, *run_and_number(path, problem)
+
+
+def run_and_number(path: Path, problem: str) -> tuple[str, int | None]:
+    """Gives the run and sample number of an entry with KernelBench's kind of name. Other entries have neither."""
     if not (numbers := _numbers(path)):
-        return problem, "", None
+        return "", None
     run = path.parent
     with suppress(ValueError):
         run = run.relative_to(problem)
-    return problem_named_in(numbers), "/".join(run.parts), int(numbers[3])
+    return "/".join(run.parts), int(numbers[3])
 
 
 def _ids_ending(folder: Path) -> list[str]:

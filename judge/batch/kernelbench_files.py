@@ -1,42 +1,41 @@
 """Converts one level of one run to the files that KernelBench's analysis reads. Their times are in milliseconds."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from judge.batch.levels import Level
+from judge.batch.report import Run
 from judge.common.errors import UsageError
 from judge.problems.problem import REFERENCE, read_problem
 from judge.results.result import Result, Verdict
 
 
-def eval_results(level: Level) -> dict[str, list[dict[str, Any]]]:
+def eval_results(run: Run, problems: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
     """Builds eval_results.json. A missing sample fails. An unjudged one is left out: the format cannot express it."""
-    lines = {(line.sample.problem, line.sample.number): line for line in level.lines}
-    found, samples = defaultdict(list), level.samples
-    for problem in sorted(level.problems, key=lambda problem: int(_number(problem))):
-        for number in range(samples):
-            if (problem, number) not in lines:
+    results = {(entry.sample.problem, entry.sample.number): entry.result for entry in run.entries["entry"]}
+    found = defaultdict(list)
+    for problem in sorted(problems, key=lambda problem: int(_number(problem))):
+        for number in range(run.score.samples):
+            if (problem, number) not in results:
                 found[_number(problem)].append(_sample(number, None))
-            elif (result := lines[problem, number].result) and result.verdict is not Verdict.JUDGE_ERROR:
+            elif (result := results[problem, number]) and result.verdict is not Verdict.JUDGE_ERROR:
                 found[_number(problem)].append(_sample(number, result))
     return found
 
 
-def reference_times(level: Level) -> dict[str, dict[str, dict[str, Any]]]:
+def reference_times(run: Run, problems: dict[str, Path]) -> dict[str, dict[str, dict[str, Any]]]:
     """Gives each problem's reference time from its first timed sample, so that KernelBench's speedups match ours.
 
     The analysis drops a problem that is not listed, so one that was never timed has a mean of 0.
     """
-    first_us: dict[str, float] = {}
-    for line in level.lines:
-        if line.result and line.result.reference_us:
-            first_us.setdefault(line.sample.problem, line.result.reference_us)
-    times = {}
-    for problem, file in level.problems.items():
-        times[_file_name(problem, file)] = {"mean": first_us.get(problem, 0) / 1000, "hardware": level.model}
-    return {level.name: times}
+    first_ms = run.entries.groupby("problem")["reference_us"].first().reindex(list(problems)).fillna(0) / 1000
+    times = {
+        _file_name(problem, file): {"mean": float(first_ms[problem]), "hardware": run.score.device}
+        for problem, file in problems.items()
+    }
+    return {run.score.level: times}
 
 
 def _file_name(problem: str, file: Path) -> str:

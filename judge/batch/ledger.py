@@ -1,14 +1,17 @@
-"""Tells which stored results are still valid for the entries and problems as they are now."""
+"""Reads a batch's problems as they are now, and tells which of its entries still need a verdict."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
-from judge.batch.finding import Found, Sample
-from judge.batch.folder import Folder, Remarks
+from judge.batch.finding import Found, Sample, level_of, title_in
+from judge.batch.folder import Folder
+from judge.batch.manifest import ListedProblem, Manifest
 from judge.common.errors import UsageError
 from judge.problems.problem import Problem, read_problem, text_problem
 from judge.problems.settings import Limits
-from judge.results.result import Result, Verdict
+from judge.problems.sources import read_sources
+from judge.results.result import Verdict
 
 
 class Ledger:
@@ -21,20 +24,12 @@ class Ledger:
         self.unreadable: dict[str, str] = {}
         for problem_id in dict.fromkeys(sample.problem for sample in found.samples):
             self.problems[problem_id] = self._under_the_rules(self._read(problem_id))
-        self._hashes = {problem_id: problem.digest() for problem_id, problem in self.problems.items()}
-
-    def current(self, model: str, sample: Sample) -> tuple[Result, Remarks] | None:
-        if (kept := self.folder.kept(model, sample)) is None:
-            return None
-        result, remarks = kept
-        is_same = (result.entry_hash, result.problem_hash) == (sample.entry_hash, self._hashes[sample.problem])
-        met_a_limit = result.verdict in (Verdict.TIME_LIMIT, Verdict.MEMORY_LIMIT)
-        return kept if is_same and (not met_a_limit or remarks.limits == self.limits(sample.problem)) else None
+        self.manifest = Manifest({each: self._listed(each) for each in found.problems}, tuple(found.samples))
 
     def verdicts(self, model: str) -> Iterator[tuple[Sample, Verdict | None]]:
         """Yields each sample with its verdict, or with None if it has none yet or the judge itself failed on it."""
         for sample in self.found.samples:
-            kept = self.current(model, sample)
+            kept = self.manifest.result(self.folder, model, sample)
             yield sample, kept[0].verdict if kept and kept[0].verdict is not Verdict.JUDGE_ERROR else None
 
     def limits(self, problem_id: str) -> Limits:
@@ -43,8 +38,22 @@ class Ledger:
 
     def trivial_answers(self, model: str, problem_id: str) -> tuple[str, ...] | None:
         """Gives the trivial answers that pass a problem, or None if it has not been checked."""
-        check = self.folder.kept_check(model, problem_id)
-        return check.junk if check and check.problem_hash == self._hashes[problem_id] else None
+        return self.manifest.trivial_answers(self.folder, model, problem_id)
+
+    def keep_source(self, sample: Sample) -> None:
+        """Copies a sample's code into the folder, unless it is there already or has changed since it was found."""
+        if self.folder.kept_source(sample) is None:
+            with suppress(UsageError):
+                entry = read_sources(self.found.runs_folder / sample.path)
+                if entry.digest() == sample.entry_hash:
+                    self.folder.keep_source(entry)
+
+    def _listed(self, problem_id: str) -> ListedProblem:
+        file, level = self.found.problems[problem_id], level_of(problem_id)
+        title = title_in(file.name)
+        if (problem := self.problems.get(problem_id)) is None:
+            return ListedProblem(level, title)
+        return ListedProblem(level, problem.settings.title or title, problem.digest(), self.limits(problem_id))
 
     def _read(self, problem_id: str) -> Problem:
         try:

@@ -9,18 +9,18 @@ from judge.batch.dispatch import Dispatcher, Work
 from judge.batch.finding import Sample
 from judge.batch.folder import Check, Remarks
 from judge.batch.ledger import Ledger
+from judge.batch.outcomes import NEEDS_A_SOUND_REFERENCE, outcome_of
 from judge.batch.tasks import Answer, Task, WorkerPool
 from judge.common.errors import UsageError
 from judge.common.text import printable
 from judge.problems.sources import Sources, read_sources
-from judge.results.result import Result, Verdict
+from judge.results.result import Result
 from judge.scheduling.examiner import Options
 from judge.scheduling.request import blank_result, default_author
 
-UNJUDGED = "unjudged"
-NEEDS_A_SOUND_REFERENCE = (Verdict.ACCEPTED, Verdict.WRONG_ANSWER)
 _WEIGHTS_ADVICE = (
-    "The sandbox finds downloaded weights only in a folder that JUDGE_READABLE and HF_HOME or TORCH_HOME name."
+    "The sandbox has no network. If a problem needs pretrained weights, download them first, and name their folder "
+    "in JUDGE_READABLE and in HF_HOME or TORCH_HOME."
 )
 _NO_ENTRY = Sources("", "entry.py", {"entry.py": b""})
 # One failure may be chance, such as a GPU that was full.
@@ -34,10 +34,6 @@ class Step:
     total: int
     verdicts: Counter[str]
     """The count of each verdict, including those from before the batch was resumed."""
-
-
-def outcome_of(result: Result) -> str:
-    return UNJUDGED if result.verdict is Verdict.JUDGE_ERROR else result.verdict.value
 
 
 class Batch:
@@ -68,6 +64,7 @@ class Batch:
     def run(self, check: bool) -> set[str]:
         """Runs all stages, and returns the models of device that took part."""
         self._ledger.folder.add_models(set(self._models))
+        self._ledger.manifest.write(self._ledger.folder)
         entries = list(self._unjudged())
         self._preflight(entries)
         for work, answer in self._through("Judging", entries, self._entry_task):
@@ -83,6 +80,7 @@ class Batch:
                     yield Work(model, sample.problem, sample)
                 else:
                     self._verdicts[verdict.value] += 1
+                    self._ledger.keep_source(sample)
                 if verdict in NEEDS_A_SOUND_REFERENCE:
                     self._working.add((model, sample.problem))
 
@@ -121,6 +119,7 @@ class Batch:
         )
         limits = self._ledger.limits(work.problem)
         remarks = Remarks(answer.ran_own_kernel, answer.rules_disagree, bool(answer.problem_error), limits)
+        self._ledger.keep_source(work.sample)
         self._ledger.folder.keep(work.model, work.sample, result, remarks)
         self._verdicts[outcome_of(result)] += 1
         self._problem_errors[key] += bool(answer.problem_error)

@@ -21,24 +21,36 @@ _DEFAULT_TOLERANCE = "default"
 @click.command()
 @click.argument("problems")
 @click.argument("runs")
-@click.option("--out", metavar="DIR", required=True, help="Where the results go. Run the command again to resume.")
-@click.option("--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto and cuda take every GPU.")
-@click.option("--mode", type=click.Choice(["train", "eval"], case_sensitive=False), help="Override the problems' mode.")
+@click.option("--out", metavar="DIR", required=True, help="The folder for the results.")
+@click.option(
+    "--device",
+    default="auto",
+    metavar="auto|cuda|cuda:N|cpu",
+    help="Where to judge. The default, auto, uses every GPU, or the CPU if there is none.",
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["train", "eval"], case_sensitive=False),
+    help="Run the models in this mode, whatever each problem says.",
+)
 @click.option(
     "--precision",
     type=click.Choice(["fp32", "fp16", "bf16"], case_sensitive=False),
-    help="Cast floating-point weights and inputs to it.",
+    help="Cast floating-point weights and inputs to this type.",
 )
 @click.option(
     "--allclose",
     is_flag=False,
     flag_value=_DEFAULT_TOLERANCE,
     metavar="[TOLERANCE]",
-    help="Let KernelBench's rule decide, by default at 1e-4, or 1e-2 in half precision.",
+    help="Compare outputs with torch.allclose, as KernelBench does. The default tolerance is 1e-4, or 1e-2 in half "
+    "precision.",
 )
 @click.option("--time-limit", type=float, metavar="SECONDS", help="Limit each entry's time, not counting builds.")
-@click.option("--no-check", is_flag=True, help="Skip checking whether trivial answers, such as all zeros, pass.")
-@click.option("--ray", "address", metavar="ADDRESS", help="Judge on the Ray cluster there.")
+@click.option(
+    "--no-check", is_flag=True, help="Skip checking whether trivial answers, such as all zeros, pass each problem."
+)
+@click.option("--ray", "address", metavar="ADDRESS", help="Judge on the Ray cluster at this address.")
 @click.option("--no-sandbox", is_flag=True, help="Run entries, problems and compilers with your own rights.")
 @json_option
 def batch(
@@ -57,12 +69,19 @@ def batch(
 ) -> Status:
     """Judge a folder of entries, and score them.
 
-    PROBLEMS is a contest or a KernelBench tree. RUNS holds entries in <problem id>/, or under KernelBench's names.
+    PROBLEMS is a contest, or a checkout of KernelBench or of GPU MODE's problems. RUNS is a folder of entries. Each
+    lies in a folder named as its problem's id, or is named level_<L>_problem_<P>_sample_<S>_kernel.py. Files with such
+    names are scored by folder, so that each run of a generator gets a score of its own.
+
+    If the batch is stopped, run the same command again to resume. Afterwards, `judge board DIR` compares the runs, and
+    `judge site DIR --out SITE` writes pages to browse.
+
     The exit status is 0 whatever the verdicts, and 3 if the judge itself failed on an entry.
     """
     from judge.batch.finding import find
     from judge.batch.folder import Rules, opened
     from judge.batch.ledger import Ledger
+    from judge.batch.report import Report
     from judge.batch.running import Batch
     from judge.batch.summary import write_up
     from judge.cli.batch_report import print_summary, showing_steps
@@ -83,11 +102,12 @@ def batch(
             showing_steps() as (say, show),
         ):
             models = Batch(ledger, pool, not no_sandbox, say, show).run(check=not no_check)
-        summary = write_up(ledger)
+        report = Report(folder, ledger.manifest)
+        summary = write_up(report, found)
     if as_json:
         print_json(encode(summary))
     else:
-        print_summary(summary, out)
+        print_summary(report, out)
     failed = any(score.unjudged_entries for score in summary.scores if score.device in models)
     return Status.JUDGE_FAILED if failed else Status.OK
 
@@ -98,7 +118,7 @@ def _tolerance(given: str | None) -> float | None:
     with suppress(ValueError):
         if 0 < (tolerance := float(given)) < math.inf:
             return tolerance
-    raise UsageError(f"--allclose takes a tolerance above 0 or nothing, not {given!r}.")
+    raise UsageError(f"--allclose takes a tolerance above 0, such as 1e-2, or no value. It got {given!r}.")
 
 
 def _worker_pool(address: str | None, device: str, sandbox: bool) -> "WorkerPool":

@@ -1,20 +1,21 @@
 """Prints a batch's progress and its summary on a terminal."""
 
+import shlex
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 
 import click
 
+from judge.batch import wording
+from judge.batch.report import Report, Run
 from judge.batch.running import Step
-from judge.batch.summary import Score, Summary
 from judge.cli.output import console, tell
 from judge.common.text import printable
 
 _LOG_EVERY_S = 10.0
-_MOST_NAMED = 5
 
 
 @contextmanager
@@ -52,48 +53,39 @@ class _Progress:
             tell(self.line(step))
 
 
-def print_summary(summary: Summary, out: str) -> None:
-    for score in summary.scores:
+def print_summary(report: Report, out: str) -> None:
+    for run in report.runs:
+        score = run.score
         size = f"problems: {score.problems:,}, samples of each: {score.samples:,}"
         click.echo(printable(f"{' '.join(filter(None, [score.run, score.level]))} on {score.device} ({size})"))
-        for name, text in _lines(score):
+        for name, text in (*_figures(run), *wording.notes(run)):
             click.echo(printable(f"  {name:<14} {text}"))
         click.echo()
+    if not all(run.timed for run in report.runs):
+        click.echo(f"{wording.WHY_NOT_TIMED}\n")
+    folder = shlex.quote(f"./{out}" if out.startswith("-") else out)
     click.echo(printable(f"The results are in {out}."))
+    click.echo(printable(f"  Compare the runs:  judge board {folder}"))
+    click.echo(printable(f"  Browse them:       judge site {folder} --out site"))
 
 
-def _lines(score: Score) -> Iterator[tuple[str, str]]:
+def _figures(run: Run) -> Iterator[tuple[str, str]]:
+    score = run.score
     yield "verdicts", _counted(score.verdicts)
-    for name, letter, shares in (
-        ("fast_p", "p", score.fast_p),
-        ("strict fast_p", "p", score.strict_fast_p),
-        ("pass@k", "k", score.pass_at_k),
-    ):
-        if shares:
-            yield name, "   ".join(f"{letter}={key}: {share:>6.1%}" for key, share in shares.items())
-    if score.geometric_mean_speedup:
-        yield "speedup", f"{score.geometric_mean_speedup:.2f}x, the geometric mean where sample 0 is right"
-    for name, lead, items in (
-        ("weak problems", "a trivial answer passes, so strict fast_p leaves out", score.junk_problems),
-        ("no own kernel", "strict fast_p counts as failed", score.no_own_kernel),
-        ("not checked", "trivial answers were not tried on", score.unchecked_problems),
-        ("rules differ", "only the judge's rule accepts", score.only_judge_accepts),
-        ("rules differ", "only allclose accepts", score.only_allclose_accepts),
-    ):
-        if items:
-            yield name, f"{lead} {_named(items)}"
-    if score.unjudged_entries:
-        yield "note", "the scores are lower bounds until the unjudged entries below have verdicts"
-    for causes in (score.unjudged_problems, score.unjudged_entries):
-        yield from (("unjudged", f"{name}: {why}") for name, why in list(causes.items())[:_MOST_NAMED])
-        if len(causes) > _MOST_NAMED:
-            yield "unjudged", f"and {len(causes) - _MOST_NAMED:,} more"
+    for name, shares in (("fast_p", score.fast_p), ("strict fast_p", score.strict_fast_p)):
+        if shares and run.timed:
+            yield name, _shares("p", shares, run)
+        elif shares:
+            yield name, f"{_shares('p', {'0': shares['0']}, run)}   above 0: {wording.NOT_TIMED}"
+    if score.pass_at_k:
+        yield "pass@k", _shares("k", score.pass_at_k, run)
+    if mean := score.geometric_mean_speedup:
+        yield "speedup", f"{wording.speedup_text(mean)}, the geometric mean over the problems whose sample 0 is right"
+
+
+def _shares(letter: str, shares: Mapping[str, float], run: Run) -> str:
+    return "   ".join(f"{letter}={key}: {wording.share_text(share, run.timed):>6}" for key, share in shares.items())
 
 
 def _counted(verdicts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
-
-
-def _named(items: Collection[str]) -> str:
-    named = ", ".join(list(items)[:_MOST_NAMED])
-    return f"{named} and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else named
