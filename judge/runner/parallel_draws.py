@@ -37,7 +37,7 @@ class ParallelDraws:
             def fill_piece(number: int, piece: torch.Tensor) -> None:
                 fill(piece, *args, generator=torch.Generator().manual_seed(first_seed + number), **kwargs)
 
-            pieces = tensor.detach().view(-1).split(_PIECE)  # type: ignore[no-untyped-call]
+            pieces = tensor.detach().view(-1).split(_PIECE)
             with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
                 list(threads.map(fill_piece, range(len(pieces)), pieces))
             return tensor

@@ -11,7 +11,7 @@ NOWHERE = torch.device("meta")
 _GPU = torch.device("cuda", 0)
 _CLAIMS: dict[object, object] = {
     torch.Tensor.is_cuda.__get__: True,  # type: ignore[attr-defined]
-    torch.Tensor.device.__get__: _GPU,  # type: ignore[attr-defined]
+    torch.Tensor.device.__get__: _GPU,
     torch.Tensor.get_device: 0,
 }
 
