@@ -1,91 +1,92 @@
-"""Entries a minute of `judge batch`, beside the ordinary way on a sample of the same entries.
+"""How long `judge batch` takes and how busy it keeps the GPU, beside another version of the judge or another evaluator.
 
-Usage, on a machine with a GPU: python -m benchmarks.throughput PROBLEMS RUNS --out DIR
+Usage, on a machine with a GPU: python -m benchmarks.throughput PROBLEMS RUNS --out DIR [--against CHECKOUT]
 """
 
+import csv
 import os
-import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 import click
+import pynvml
 
 from benchmarks.pairs import ROOT
-from judge.batch.finding import Found, Sample, find
-from judge.builder.cache import cache_folder
-from judge.scheduling.prebuilder import build_slots
+
+_LOOK_EVERY_S = 0.1
+_FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    busy_percent: float
+    was_stopped: bool
 
 
 @click.command()
-@click.argument("problems")
-@click.argument("runs")
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="A new folder for the batch's results.")
-@click.option("--alone", default=3, show_default=True, help="How many the baseline judges one after another.")
-def main(problems: str, runs: str, out: Path, alone: int) -> None:
+@click.argument("problems", type=_FOLDER)
+@click.argument("runs", type=_FOLDER)
+@click.option("--out", required=True, type=click.Path(resolve_path=True, path_type=Path), help="A new folder.")
+@click.option("--against", type=_FOLDER, help="A checkout of another version of the judge.")
+@click.option("--evaluator", metavar="COMMAND", help="A shell command that judges the same entries in another way.")
+@click.option("--stop-at", default=10.0, show_default=True, help="Stop the others at so many times this judge's time.")
+def main(problems: Path, runs: Path, out: Path, against: Path | None, evaluator: str | None, stop_at: float) -> None:
     if out.exists():
-        raise click.UsageError(f"{out} exists, and the batch would go on from it.")
-    found, slots = find(problems, runs), build_slots()
-    shuffled = random.Random(0).sample(found.samples, len(found.samples))
-    with tempfile.TemporaryDirectory() as scratch:
-        with suppress(FileNotFoundError):
-            shutil.copytree(cache_folder() / "runtime", Path(scratch, "runtime"))
-        os.environ.update(JUDGE_CACHE=scratch, PYTHONPATH=str(ROOT))
-        _seconds("judge", "run", "S1/37", ROOT / "submissions/foo.py", "--no-record")  # Builds the runtime library.
-        shutil.rmtree(Path(scratch, "builds"))
-        judging_s, batch_s = _batch_seconds(problems, runs, out)
-    on_all_cores = _baseline_rate(found, shuffled[:slots], slots)
-    rates = {
-        "baseline, one after another": _baseline_rate(found, shuffled[:alone], 1),
-        f"baseline, {slots} at once": on_all_cores,
-        "judge batch, up to its checks": len(shuffled) / judging_s,
-        "judge batch": len(shuffled) / batch_s,
-    }
-    baselines = list(rates.values())[:2]
-    print(f"{'':<32}{'a minute':>10}{'to the first':>14}{'to the second':>15}")
-    for name, rate in rates.items():
-        print(f"{name:<32}{60 * rate:>10.1f}{rate / baselines[0]:>13.1f}x{rate / baselines[1]:>14.1f}x")
+        raise click.UsageError(f"{out} exists, and the batch would resume from it.")
+    pynvml.nvmlInit()
+    own = _batch(ROOT, problems, runs, out / "this", float("inf"))
+    measured = {"this judge": own}
+    if against:
+        measured["the other version"] = _batch(against, problems, runs, out / "other", stop_at * own.seconds)
+    if evaluator:
+        measured["the other evaluator"] = _timed(["bash", "-c", evaluator], os.environ, stop_at * own.seconds)
+    print(f"{'':<22}{'seconds':>9}{'GPU busy':>10}{'times as long':>15}")
+    for name, run in measured.items():
+        ratio = f"{'over ' if run.was_stopped else ''}{run.seconds / own.seconds:.2f}"
+        print(f"{name:<22}{run.seconds:>9.1f}{run.busy_percent:>9.0f}%{ratio:>15}")
+    verdicts = _verdicts(out / "this")
+    for entry, other in _verdicts(out / "other").items():
+        if verdicts[entry] != other:
+            print(f"{entry}: {verdicts[entry]}, and {other} by the other version")
 
 
-def _batch_seconds(problems: str, runs: str, out: Path) -> tuple[float, float]:
-    """Until it begins to try junk on the problems, and in all."""
-    start, judging_s = time.monotonic(), 0.0
-    command = [sys.executable, "-m", "judge", "batch", problems, runs, "--out", str(out)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        for line in process.stdout or ():
-            click.echo(f"{time.monotonic() - start:5.0f} s  {line}", nl=False, err=True)
-            if not judging_s and line.startswith("Checking the problems"):
-                judging_s = time.monotonic() - start
-    if process.returncode or not judging_s:
-        raise click.ClickException("The batch did not judge all its entries and check their problems.")
-    return judging_s, time.monotonic() - start
+def _batch(checkout: Path, problems: Path, runs: Path, out: Path, limit_s: float) -> Run:
+    """Times a batch with none of its entries built, and the judge's one-off builds done."""
+    judge = [sys.executable, "-m", "judge"]
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"JUDGE_CACHE": cache, "PYTHONPATH": str(checkout)}
+        first_run = [*judge, "run", "S1/37", "submissions/foo.py", "--no-record"]
+        subprocess.run(first_run, cwd=checkout, env=environment, stdout=sys.stderr, check=True)
+        shutil.rmtree(Path(cache, "builds"))
+        return _timed([*judge, "batch", str(problems), str(runs), "--out", str(out)], environment, limit_s, checkout)
 
 
-def _baseline_rate(found: Found, samples: Sequence[Sample], at_once: int) -> float:
-    """From the mean time of one, so that cores that idle at the end of a small sample do not count against it."""
-
-    def judged_in_s(sample: Sample) -> float:
-        with tempfile.TemporaryDirectory() as cache:
-            files = (found.problems[sample.problem], found.runs_folder / sample.path)
-            return _seconds("benchmarks.baseline", *files, TORCH_EXTENSIONS_DIR=cache)
-
-    with ThreadPoolExecutor(at_once) as threads:
-        seconds = list(threads.map(judged_in_s, samples))
-    click.echo(f"baseline, {at_once} at once: {', '.join(f'{each:.0f}' for each in seconds)} s", err=True)
-    return at_once * len(samples) / sum(seconds)
+def _timed(command: Sequence[str], environment: Mapping[str, str], limit_s: float, folder: Path | None = None) -> Run:
+    gpu, busy, start = pynvml.nvmlDeviceGetHandleByIndex(0), [0], time.monotonic()
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=sys.stderr, start_new_session=True) as process:
+        while process.poll() is None and time.monotonic() - start < limit_s:
+            busy.append(pynvml.nvmlDeviceGetUtilizationRates(gpu).gpu)
+            time.sleep(_LOOK_EVERY_S)
+        run = Run(time.monotonic() - start, fmean(busy), was_stopped=process.returncode is None)
+        if run.was_stopped:
+            os.killpg(process.pid, signal.SIGINT)
+    return run
 
 
-def _seconds(module: str, *arguments: str | Path, **variables: str) -> float:
-    """Whatever the verdict."""
-    start = time.monotonic()
-    subprocess.run([sys.executable, "-m", module, *map(str, arguments)], stdout=sys.stderr, env=os.environ | variables)
-    return time.monotonic() - start
+def _verdicts(out: Path) -> dict[str, str]:
+    if not (table := out / "results.csv").exists():
+        return {}
+    with table.open(encoding="utf-8-sig", newline="") as rows:
+        return {row["path"]: row["verdict"] for row in csv.DictReader(rows)}
 
 
 if __name__ == "__main__":

@@ -64,6 +64,10 @@ def _measure(pair: Pair, entry_cache: Path) -> None:
     _show("baseline", baseline, baseline)
     shutil.rmtree(entry_cache, ignore_errors=True)
     _show("judge run, new entry", _command("judge", "run", *pair, "--device", "cuda"), baseline)
+    # The same entry with its kernel's first semicolon left out.
+    before, kernel, after = pair[1].read_text().partition("__global__")
+    Path("typo.py").write_text(before + kernel + after.replace(";", "", 1))
+    _show("judge run, a typo", _command("judge", "run", pair[0], "typo.py", "--device", "cuda", status=1), baseline)
     with judge.Session("cuda") as session:
 
         def evaluate(pause_s: float) -> Stages:
@@ -81,14 +85,14 @@ def _measure(pair: Pair, entry_cache: Path) -> None:
         _show("  the same, in an endless loop", sorted(in_a_row, key=lambda run: run.total)[REPEATS // 2], baseline)
 
 
-def _command(module: str, *arguments: str | Path) -> Stages:
+def _command(module: str, *arguments: str | Path, status: int = 0) -> Stages:
     stages, said = Stages(), ""
     command = [sys.executable, "-m", module, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         for line in process.stdout or ():
             stages.hear(line)
             said += line
-    if process.returncode:
+    if process.returncode != status:
         raise click.ClickException(f"{' '.join(command)} failed:\n{said}")
     return stages.finished()
 
