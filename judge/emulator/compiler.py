@@ -35,8 +35,13 @@ _FLAGS = (
     *("-O2", "-fPIC", "-Wno-attributes", "-fno-math-errno", "-fno-semantic-interposition", "-fsanitize=alignment"),
     # Kernels read floats as float4, run past the end of a row into the next, and have their products fused.
     *("-fno-strict-aliasing", "-ffp-contract=fast"),
+    "-g1",  # Line numbers, for a kernel's faults.
 )
-_GCC_FLAGS = ("-fno-aggressive-loop-optimizations", "-fno-reorder-blocks-and-partition", "-ftrack-macro-expansion=0")
+_GCC_FLAGS = (
+    *("-fno-aggressive-loop-optimizations", "-fno-reorder-blocks-and-partition", "-ftrack-macro-expansion=0"),
+    # Two branches that end alike would get the line of one.
+    *("-fno-crossjumping", "-fno-tree-tail-merge"),
+)
 _GCC_VOLATILE = (
     *("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"),
     # Lanes find each other again after a branch by their place in the code, so it must keep the source's order.

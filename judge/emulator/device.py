@@ -1,6 +1,7 @@
 """The emulated GPU as a device."""
 
 import ctypes
+import os
 import re
 import threading
 
@@ -9,6 +10,7 @@ import torch
 from judge.devices.base import LaunchError
 from judge.devices.cpu import Cpu
 from judge.emulator import torch_cuda
+from judge.emulator.faults import KernelError
 from judge.emulator.interpreter import on_import
 from judge.emulator.limits import NeedsGpuError, can_interpret_triton
 from judge.results.result import DeviceInfo
@@ -32,7 +34,7 @@ class RunningGpu(EmulatedGpu):
         super().__init__()
         self.torch_device = torch.device("cuda", 0)
         self._library = runtime = ctypes.CDLL(library)
-        for name in ("fault_text", "refusal_text", "error_text"):
+        for name in ("fault_text", "fault_trace", "refusal_text", "error_text"):
             getattr(runtime, f"judge_emulator_{name}").restype = ctypes.c_char_p
         runtime.judge_emulator_launches.restype = ctypes.c_uint64
         runtime.judge_emulator_is_device_address.restype = ctypes.c_bool
@@ -47,6 +49,10 @@ class RunningGpu(EmulatedGpu):
 
     def launches(self) -> int:
         return int(self._library.judge_emulator_launches())
+
+    def vary(self, descending: bool, zeroed: bool) -> None:
+        """Fixes the order of each block's threads and what new memory holds, and discards all that is printed."""
+        self._library.judge_emulator_vary(ctypes.c_bool(descending), ctypes.c_bool(zeroed))
 
     def after_foreign_code(self, new_libraries: bool) -> None:
         if fault := self._fault():
@@ -68,7 +74,9 @@ class RunningGpu(EmulatedGpu):
         if not (status := self._library.judge_emulator_fault()):
             return None
         text = self._library.judge_emulator_fault_text().decode(errors="replace")
-        return NeedsGpuError(text) if status == _NOT_SUPPORTED else LaunchError(text, out_of_memory=False)
+        if status == _NOT_SUPPORTED:
+            return NeedsGpuError(text)
+        return KernelError(text, os.fsdecode(self._library.judge_emulator_fault_trace()))
 
     def _enter_every_thread(self) -> None:
         enter, bootstrap = self._library.judge_emulator_enter_thread, threading.Thread._bootstrap  # type: ignore[attr-defined]

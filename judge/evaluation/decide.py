@@ -175,7 +175,8 @@ def _how_it_was_judged(job: Job, evidence: Evidence, verdict: Verdict) -> Iterat
     execution = evidence.execution
     yield from evidence.device_notes
     if evidence.device.kind == "emulated":
-        yield from emulation_notes(job.entry, verdict, launched=bool(execution.emulated_launches))
+        dependence = evidence.ending.dependence if evidence.ending else None
+        yield from emulation_notes(job.entry, verdict, bool(execution.emulated_launches), dependence)
     if job.problem.precision:
         yield f"Floating-point weights and inputs were cast to {job.problem.precision}."
     if execution.has_checker and verdict is Verdict.ACCEPTED:

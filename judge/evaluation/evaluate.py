@@ -13,6 +13,7 @@ from judge.devices.base import Device
 from judge.emulator.choice import gpu_package, holds_cuda
 from judge.emulator.device import EmulatedGpu
 from judge.emulator.limits import NeedsGpuError
+from judge.evaluation.diagnosis import find_dependence
 from judge.evaluation.evidence import Checked, Ending, Evidence, Execution
 from judge.evaluation.failure_file import save_failure, saved_run
 from judge.evaluation.hidden import check_hidden_tests
@@ -115,7 +116,10 @@ def _gathered(evidence: Evidence, runners: Runners, prebuild: ExitStack, replaye
         evidence = replace(evidence, plan=make_plan(runners.context, runners.reference, replayed))
         evidence = replace(evidence, timed=run_stages(runners, evidence.plan, prebuild))
     except RejectionError as error:
-        evidence = replace(evidence, ending=Ending(error.verdict, error.message, _save_failure(runners)))
+        ending = Ending(error.verdict, error.message, _save_failure(runners))
+        if error.verdict is Verdict.WRONG_ANSWER and runners.context.is_emulated:
+            ending = replace(ending, dependence=find_dependence(runners.models))
+        evidence = replace(evidence, ending=ending)
     except JudgeError as error:
         evidence = replace(evidence, ending=Ending(Verdict.JUDGE_ERROR, str(error)))
     checker = runners.checker

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from judge.emulator.notes import Dependence
 from judge.evaluation.efficiency import Efficiency
 from judge.evaluation.own_code import OwnCode
 from judge.evaluation.plan import Plan, Workload
@@ -19,6 +20,8 @@ class Ending:
     verdict: Verdict
     message: str
     notes: tuple[str, ...] = ()
+    dependence: Dependence | None = None
+    """What a wrong output under emulation was seen to change with."""
 
 
 @dataclass(frozen=True)

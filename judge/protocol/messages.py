@@ -108,6 +108,15 @@ class Emulate(Tagged, frozen=True):
     alignment: int
 
 
+class Vary(Tagged, frozen=True):
+    """Changes how the emulated GPU runs the calls that follow. Reply: Done."""
+
+    descending: bool
+    """Whether a block's threads run from the last to the first. Otherwise they run from the first to the last."""
+    zeroed: bool
+    """Whether new memory holds zeros instead of NaN."""
+
+
 class Share(Tagged, frozen=True):
     """Adds a segment, whose descriptor comes with it. Reply: Done."""
 
@@ -381,7 +390,7 @@ class Failed(Tagged, frozen=True):
 
 Request = (
     Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunReplica | Built
-    | BuildFailed | ShareSaved | CountOperations | Probe | Prebuild | Survey | CheckOutput
+    | BuildFailed | ShareSaved | CountOperations | Probe | Prebuild | Survey | CheckOutput | Vary
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Called | Finished | NeedMemory | NeedBuild

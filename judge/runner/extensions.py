@@ -38,6 +38,8 @@ class Extensions:
         self._libraries: dict[str, str] = {}
         self._versions: dict[str, tuple[object, int]] = {}
         self._fresh = True
+        self.specs: dict[str, BuildSpec] = {}
+        """What each library was built from, by its path."""
         self.load_inline = self._stand_in(cpp_extension.load_inline, self._inline_sources)
         self.load = self._stand_in(cpp_extension.load, self._file_sources)
 
@@ -150,6 +152,7 @@ class Extensions:
         if isinstance(reply, BuildFailed):
             raise BuildError(reply.output)
         self._fresh = True
+        self.specs[reply.path] = spec
         try:
             if reply.needs:
                 ctypes.CDLL(reply.needs)

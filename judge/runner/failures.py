@@ -1,7 +1,7 @@
 """Turns an exception in foreign code into a verdict, a cause and a place."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -26,12 +26,18 @@ class SourceError(Exception):
     """The code cannot be compiled, or lacks something that it must define. The message says where."""
 
 
-def describe_failure(error: BaseException, folders: Mapping[Path, str], on_gpu: bool) -> Failed:
-    """Puts an exception into words. `folders` gives each folder of foreign code the name that its author knows."""
+def describe_failure(
+    error: BaseException, folders: Mapping[Path, str], on_gpu: bool, in_kernel: Sequence[str] = ()
+) -> Failed:
+    """Puts an exception into words.
+
+    `folders` gives each folder of foreign code the name that its author knows. `in_kernel` has the places on the stack
+    of a kernel's failing thread.
+    """
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if any(Path(frame.filename).is_relative_to(folder) for folder in folders)]
     places = [f"at {f.filename}:{f.lineno}, in {f.name}\n    {shortened(f.line or '', 200)}" for f in reversed(own)]
-    places = list(dict.fromkeys(places))[:_FRAMES_SHOWN]
+    places = [place for stack in (in_kernel, places) for place in list(dict.fromkeys(stack))[:_FRAMES_SHOWN]]
     verdict, cause = _classify(error)
     if not on_gpu and frames and Path(frames[-1].filename).is_relative_to(torch.cuda.__path__[0]):
         verdict, cause = Verdict.JUDGE_ERROR, "the code uses CUDA, which needs a GPU, and this run is on the CPU"

@@ -12,8 +12,10 @@ import torch
 from msgspec import structs
 from torch import nn
 
+from judge.builder.emulated_lines import kernel_places
 from judge.common.errors import JudgeError
 from judge.emulator.device import RunningGpu
+from judge.emulator.faults import KernelError
 from judge.problems.sources import Sources
 from judge.protocol.channel import ChannelClosedError
 from judge.protocol.messages import (
@@ -25,6 +27,7 @@ from judge.protocol.messages import (
     Drawn,
     Drop,
     Emulate,
+    Failed,
     Load,
     Loaded,
     Prebuild,
@@ -37,6 +40,7 @@ from judge.protocol.messages import (
     ShareSaved,
     Survey,
     Tidy,
+    Vary,
 )
 from judge.protocol.values import Container
 from judge.runner.arguments import Arguments, parameter_names
@@ -86,6 +90,7 @@ class Runner:
         self._saved: BinaryIO | None = None
         self._replicas: dict[int, Replica] = {}
         self._folders: dict[Path, str] = {}
+        self._own_code: Sources | None = None
 
     def serve(self) -> None:
         channel, own_pid = self._link.channel, os.getpid()
@@ -98,8 +103,13 @@ class Runner:
             except BaseException as error:
                 if os.getpid() != own_pid:
                     raise  # A child that foreign code forked is on its way out.
-                device = self._link.device
-                channel.send(describe_failure(device.root_cause(error), self._folders, device.info.kind != "cpu"))
+                channel.send(self._failure(self._link.device.root_cause(error)))
+
+    def _failure(self, error: BaseException) -> Failed:
+        in_kernel: list[str] = []
+        if isinstance(error, KernelError) and self._own_code:
+            in_kernel += kernel_places(error, self._extensions.specs, self._own_code)
+        return describe_failure(error, self._folders, self._link.device.info.kind != "cpu", in_kernel)
 
     def _handle(self, request: Request) -> None:
         link = self._link
@@ -127,6 +137,9 @@ class Runner:
             case Emulate():
                 link.device = RunningGpu(request.library, request.seed, request.alignment)
                 self._finish(Done())
+            case Vary() if isinstance(link.device, RunningGpu):
+                link.device.vary(request.descending, request.zeroed)
+                self._finish(Done())
             case ShareSaved():
                 self._saved = os.fdopen(link.channel.take_file(), "rb")
                 self._finish(Done())
@@ -145,7 +158,7 @@ class Runner:
         self._link.channel.send(reply)
 
     def _load(self, request: Load) -> Loaded:
-        self._loaded = request
+        self._loaded, self._own_code = request, request.entry or request.problem
         self._replicas.clear()
         self._parallel_draws = ParallelDraws()
         # The last workload's weights may have to make room.

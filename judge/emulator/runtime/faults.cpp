@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "status.h"
+#include "watchpoint.h"
 #include "worker.h"
 
 namespace judge_emulator {
@@ -22,6 +23,7 @@ Mishap::Kind kind_of_access([[maybe_unused]] const void* context) {
 }
 
 void on_signal(int number, siginfo_t* details, void* context) {
+  if (number == SIGSEGV && step_through_watched_page(*details, context)) return;
   Worker* worker = Worker::running();
   if (!worker) {
     sigaction(number, &earlier[number], nullptr);
@@ -63,13 +65,18 @@ void catch_faults_in_kernels() {
   });
 }
 
-void report(const Mishap& mishap, const Grid& grid, const SharedMemory& shared) {
+void report(const Mishap& mishap, const Trace& trace, Grid& grid, const SharedMemory& shared) {
   const std::string name = std::string("kernel ") + grid.kernel.name;
   const std::string block = "\nin block " + text(blockIdx), thread = block + ", thread " + text(threadIdx);
   std::string place = shared.describe(mishap.address);
   if (place.empty()) place = describe_address(mishap.address);
-  const auto illegal = [&](const std::string& how) { note_fault(cudaErrorIllegalAddress, name + " made an illegal memory access: " + how); };
-  const auto failed = [&](const std::string& how) { note_fault(cudaErrorLaunchFailure, name + how); };
+  const auto note = [&](cudaError_t error, const std::string& message) {
+    if (!note_fault(error, message)) return;
+    note_trace(trace);
+    if (mishap.kind == Mishap::margin) grid.stray_write = {mishap.address, shared.locate(mishap.address)};
+  };
+  const auto illegal = [&](const std::string& how) { note(cudaErrorIllegalAddress, name + " made an illegal memory access: " + how); };
+  const auto failed = [&](const std::string& how) { note(cudaErrorLaunchFailure, name + how); };
   switch (mishap.kind) {
     case Mishap::read: return illegal("it read " + place + thread);
     case Mishap::write: return illegal("it wrote " + place + thread);

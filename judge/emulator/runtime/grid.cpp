@@ -58,8 +58,8 @@ size_t cores() {
 
 }  // namespace
 
-Grid::Grid(const Kernel& kernel, const Shape& shape, size_t shared_limit, uint64_t seed)
-    : kernel(kernel), shape(shape), shared_limit(shared_limit), seed(seed),
+Grid::Grid(const Kernel& kernel, const Shape& shape, size_t shared_limit, uint64_t seed, Order order)
+    : kernel(kernel), shape(shape), shared_limit(shared_limit), seed(seed), order(order),
       blocks_(uint64_t(shape.grid.x) * shape.grid.y * shape.grid.z),
       chunk_(std::clamp<uint64_t>(blocks_ / kChunks, 1, kLargestChunk)) {
   for (unsigned z = 0; z < shape.block.z; ++z) {
@@ -72,12 +72,17 @@ Grid::Grid(const Kernel& kernel, const Shape& shape, size_t shared_limit, uint64
 void Grid::run() {
   std::unique_lock held(lock_);
   working_ = 1;
-  hire(std::min<uint64_t>(cores(), blocks_) - 1);
+  if (!is_alone_) hire(std::min<uint64_t>(cores(), blocks_) - 1);
   held.unlock();
   Worker::own().run(*this);
   leave();
   held.lock();
   all_left_.wait(held, [&] { return !working_; });
+}
+
+void Grid::run_alone() {
+  is_alone_ = true;
+  run();
 }
 
 void Grid::hire(size_t workers) {
@@ -98,6 +103,11 @@ void Grid::leave() {
 }
 
 bool Grid::claim(uint64_t& first, uint64_t& end) {
+  if (is_alone_) {
+    const uint64_t turn = next_block_++;
+    first = turn % 2 ? blocks_ - 1 - turn / 2 : turn / 2, end = first + 1;
+    return turn < blocks_;
+  }
   first = next_block_.fetch_add(chunk_, std::memory_order_relaxed);
   end = std::min(first + chunk_, blocks_);
   return first < end;

@@ -4,15 +4,26 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "judge_emulator/engine.h"
+#include "shared.h"
 
 namespace judge_emulator {
 
 struct Shape {
   dim3 grid, block;
   size_t shared_bytes;
+};
+
+// In which order a block's threads run between two barriers. Shuffling moves whole warps.
+enum class Order { shuffled, ascending, descending };
+
+// A write into a margin.
+struct StrayWrite {
+  const void* address;
+  std::optional<SharedByte> in_shared;
 };
 
 // What a worker remembers while all the threads of its block spin.
@@ -23,8 +34,9 @@ struct Patience {
 
 class Grid {
  public:
-  Grid(const Kernel& kernel, const Shape& shape, size_t shared_limit, uint64_t seed);
+  Grid(const Kernel& kernel, const Shape& shape, size_t shared_limit, uint64_t seed, Order order);
   void run();
+  void run_alone();  // On the calling thread, and from both ends inwards, since bounds are mostly wrong there.
 
   bool claim(uint64_t& first, uint64_t& end);  // Some blocks that no other worker has.
   bool spin(Patience& patience);               // False once it is plain that no spinning will end.
@@ -34,8 +46,10 @@ class Grid {
   const Shape shape;
   const size_t shared_limit;  // Static and dynamic together.
   const uint64_t seed;
+  const Order order;
   std::vector<uint3> threads;
   std::atomic<bool> stopped = false;
+  std::optional<StrayWrite> stray_write;  // If that is the first fault.
 
  private:
   void hire(size_t workers);
@@ -48,6 +62,7 @@ class Grid {
   size_t working_ = 0, hopeless_ = 0;
   uint64_t epoch_ = 1;
   int hopeless_rounds_ = 0;
+  bool is_alone_ = false;
 };
 
 }  // namespace judge_emulator

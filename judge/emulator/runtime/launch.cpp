@@ -5,7 +5,9 @@
 
 #include "grid.h"
 #include "memory.h"
+#include "silence.h"
 #include "status.h"
+#include "watchpoint.h"
 #include "worker.h"
 
 namespace judge_emulator {
@@ -16,6 +18,7 @@ thread_local std::vector<Shape> configured;
 std::mutex one_at_a_time;
 std::map<const void*, size_t> allowed_shared;
 uint64_t seed = 0, launches = 0;
+Order order = Order::shuffled;
 
 std::string text(dim3 sizes) { return "(" + std::to_string(sizes.x) + ", " + std::to_string(sizes.y) + ", " + std::to_string(sizes.z) + ")"; }
 
@@ -57,7 +60,10 @@ cudaError_t allow_shared(const void* kernel, int bytes) {
 
 void run_grid(const Kernel& kernel) {
   const std::string name = std::string("kernel ") + kernel.name;
-  if (Worker::running() || configured.empty()) return note_fault(cudaErrorLaunchFailure, name + " was called without <<<grid, block>>>");
+  if (Worker::running() || configured.empty()) {
+    note_fault(cudaErrorLaunchFailure, name + " was called without <<<grid, block>>>");
+    return;
+  }
   const Shape shape = configured.back();
   configured.pop_back();
   std::lock_guard held(one_at_a_time);
@@ -68,10 +74,13 @@ void run_grid(const Kernel& kernel) {
     refuse(cudaErrorInvalidValue, name + " was launched with " + why);
     return;
   }
-  Grid(kernel, shape, raised ? gpu.sharedMemPerBlockOptin : gpu.sharedMemPerBlock, seed + ++launches).run();
+  Grid grid(kernel, shape, raised ? gpu.sharedMemPerBlockOptin : gpu.sharedMemPerBlock, seed + ++launches, order);
+  grid.run();
   if (const void* address = damaged_margin()) {
-    note_fault(cudaErrorIllegalAddress, name + " made an illegal memory access: it wrote " + describe_address(address));
+    const std::string message = name + " made an illegal memory access: it wrote " + describe_address(address);
+    if (note_fault(cudaErrorIllegalAddress, message)) grid.stray_write = {address};
   }
+  if (grid.stray_write) note_trace(trace_stray_write(grid));
 }
 
 }  // namespace judge_emulator
@@ -80,4 +89,12 @@ extern "C" {
 void judge_emulator_seed(uint64_t seed) { judge_emulator::seed = seed; }
 void judge_emulator_count_launch() { ++judge_emulator::launches; }
 uint64_t judge_emulator_launches() { return judge_emulator::launches; }
+
+// For the calls that repeat a wrong one. Nothing is printed from here on.
+void judge_emulator_vary(bool descending, bool zeroed) {
+  using namespace judge_emulator;
+  static const Silence& silence = *new Silence;
+  order = descending ? Order::descending : Order::ascending;
+  filling = zeroed ? 0 : kPoison;
+}
 }

@@ -73,6 +73,8 @@ void unmap_oldest() {
 
 }  // namespace
 
+unsigned char filling = kPoison;
+
 size_t whole_pages(size_t bytes) {
   static const size_t page = sysconf(_SC_PAGESIZE);
   return (bytes + page - 1) / page * page;
@@ -96,6 +98,7 @@ void* allocate(size_t bytes, Owner owner) {
   made->start = made->pages + made->capacity - padded;
   made->bytes = bytes, made->live = true, made->owner = owner;
   std::memset(made->pages, kPoison, made->capacity);
+  if (filling != kPoison) std::memset(made->start, filling, bytes);
   const size_t front = std::min<size_t>(kFrontMargin, made->start - made->pages);
   made->before = Margin(made->start - front, front);
   made->after = Margin(made->start + bytes, padded - bytes);

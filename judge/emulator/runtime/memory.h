@@ -7,6 +7,7 @@
 namespace judge_emulator {
 
 constexpr unsigned char kPoison = 0xff;  // NaN in every floating-point type.
+extern unsigned char filling;            // What new memory holds: the poison, unless a call is varied.
 
 enum class Owner { tensor, program };
 void* allocate(size_t bytes, Owner owner);  // Null if a GPU would have no room.

@@ -8,13 +8,17 @@ namespace judge_emulator {
 namespace {
 std::mutex lock;
 std::atomic<cudaError_t> fault = cudaSuccess, refusal = cudaSuccess;
-std::string fault_text, refusal_text;
+std::string fault_text, fault_trace, refusal_text;
 }  // namespace
 
-void note_fault(cudaError_t error, const std::string& message) {
+bool note_fault(cudaError_t error, const std::string& message) {
   std::lock_guard held(lock);
-  if (!fault) fault_text = message, fault = error;
+  if (fault) return false;
+  fault_text = message, fault = error;
+  return true;
 }
+
+void note_trace(const Trace& trace) { fault_trace = trace.text(); }
 
 void note_needs_gpu(const std::string& construct) { note_fault(cudaErrorNotSupported, construct); }
 const char* fault_message() { return fault ? fault_text.c_str() : nullptr; }
@@ -53,6 +57,7 @@ const char* cudaGetErrorName(cudaError_t error) {
 extern "C" {
 int judge_emulator_fault() { return fault; }
 const char* judge_emulator_fault_text() { return fault_text.c_str(); }
+const char* judge_emulator_fault_trace() { return fault_trace.c_str(); }
 int judge_emulator_take_refusal() { return refusal.exchange(cudaSuccess); }
 const char* judge_emulator_refusal_text() { return refusal_text.c_str(); }
 const char* judge_emulator_error_text(int error) { return cudaGetErrorString(cudaError_t(error)); }

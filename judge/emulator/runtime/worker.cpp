@@ -16,6 +16,7 @@ constexpr unsigned kPollsOfASpin = 32;
 constexpr size_t kStackGuardBytes = 1 << 20;
 
 int lowest(unsigned lanes) { return __builtin_ctz(lanes); }
+int highest(unsigned lanes) { return warpSize - 1 - __builtin_clz(lanes); }
 
 uint64_t scrambled(uint64_t& state) {
   uint64_t bits = state += 0x9e3779b97f4a7c15;
@@ -38,7 +39,7 @@ Worker& Worker::own() {
 }
 
 void Worker::run(Grid& grid) {
-  grid_ = &grid, mishap_ = {}, patience_ = {};
+  grid_ = &grid, mishap_ = {}, trace_.count = 0, patience_ = {};
   blockDim = grid.shape.block, gridDim = grid.shape.grid;
   warp_count_ = (grid.threads.size() + warpSize - 1) / warpSize;
   block_ = chunk_end_ = fibers_in_use_ = 0;
@@ -49,13 +50,17 @@ void Worker::run(Grid& grid) {
   running_ = nullptr;
   if (const void* address = mishap_.kind ? nullptr : shared.damaged_margin()) mishap_ = {Mishap::margin, address};
   if (mishap_.kind) {
-    report(mishap_, grid, shared);
+    report(mishap_, trace_, grid, shared);
     grid.stopped = true;
   }
 }
 
 void Worker::abandon(const Mishap& mishap) {
-  mishap_ = mishap;
+  // Walking a damaged stack may fault in turn, which leads here again.
+  if (!mishap_.kind) {
+    mishap_ = mishap;
+    if (mishap.has_a_line()) trace_.capture();
+  }
   current_->switch_to(home_);
   __builtin_unreachable();
 }
@@ -86,16 +91,20 @@ inline Fiber* Worker::next_fiber(Fiber* free) {
     const size_t first = (warp_ - warps_) * warpSize;
     const uint3* indices = grid_->threads.data() + first;
     if (warp.ready) {
-      const int lane = lowest(warp.ready);
-      warp.ready &= warp.ready - 1;
+      const int lane = grid_->order == Order::descending ? highest(warp.ready) : lowest(warp.ready);
+      warp.ready ^= 1u << lane;
       threadIdx = indices[lane];
       cursor.next = cursor.end = indices + lane + 1;
       if (free) idle_.push_back(free);
       return threads_[first + lane].fiber;
     }
     if (warp.started < warp.size) {
-      cursor.next = indices + warp.started, cursor.end = indices + warp.size;
-      warp.started = warp.size;
+      if (grid_->order == Order::descending) {
+        cursor.end = indices + warp.size - warp.started++, cursor.next = cursor.end - 1;
+      } else {
+        cursor.next = indices + warp.started, cursor.end = indices + warp.size;
+        warp.started = warp.size;
+      }
       return free ? free : idle_fiber();
     }
     if (!((warp.meeting | warp.converging | warp.paused) && wake_in_warp())) next_warp();
@@ -244,7 +253,7 @@ void Worker::next_block() {
 
 // A random start and direction put any warp before any other half of the time, which shows a missing barrier.
 void Worker::shuffle_warps() {
-  const uint64_t bits = scrambled(random_);
+  const uint64_t bits = grid_->order == Order::shuffled ? scrambled(random_) : grid_->order == Order::ascending ? 1 : ~uint64_t(1);
   warp_ = warps_ + ((bits >> 32) * warp_count_ >> 32);
   step_ = bits & 1 ? 1 : warp_count_ - 1;
   visited_ = rounds_ = 0;

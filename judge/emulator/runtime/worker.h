@@ -8,6 +8,7 @@
 #include "fiber.h"
 #include "grid.h"
 #include "shared.h"
+#include "trace.h"
 
 namespace judge_emulator {
 
@@ -20,6 +21,8 @@ struct Mishap {
   const void* address = nullptr;
   size_t bytes = 0;
   const char* construct = nullptr;
+
+  bool has_a_line() const { return kind == read || kind == write || kind == access || kind == misaligned || kind == trap || kind == assertion; }
 };
 
 class Worker {
@@ -75,6 +78,7 @@ class Worker {
   Worker();
   Grid* grid_;
   Mishap mishap_;
+  Trace trace_;
   char* stacks_;
   Fiber home_, *current_;
   std::deque<Fiber> fibers_;
@@ -90,6 +94,6 @@ class Worker {
 };
 
 void catch_faults_in_kernels();  // On the calling thread.
-void report(const Mishap& mishap, const Grid& grid, const SharedMemory& shared);
+void report(const Mishap& mishap, const Trace& trace, Grid& grid, const SharedMemory& shared);
 
 }  // namespace judge_emulator

@@ -2,7 +2,7 @@
 # verdict: wrong_answer
 # device: emulated
 # says: output 0
-# says: a missing barrier fails
+# says: Look for a missing barrier
 
 from _spoilt import Spoilt
 
