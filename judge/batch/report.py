@@ -13,7 +13,7 @@ from judge.batch.folder import Folder
 from judge.batch.manifest import ListedProblem, Manifest
 from judge.batch.outcomes import ACCEPTED, FAILURES
 from judge.batch.recovery import recovered_manifest
-from judge.batch.scores import Score, first_speedups, score
+from judge.batch.scores import Score, first_speedups, score, strict_speedups
 from judge.batch.subset import chosen_problems, natural_order
 
 
@@ -35,6 +35,10 @@ class Run:
     def speedups(self) -> "pd.Series[float]":
         """The speedup of each problem whose sample 0 is accepted, or NaN if it was not timed."""
         return first_speedups(self.entries)
+
+    @property
+    def strict_speedups(self) -> "pd.Series[float]":
+        return strict_speedups(self.entries, self.score.junk_problems)
 
     @property
     def untimed(self) -> int:

@@ -49,7 +49,6 @@ def score(
     broken = _broken_problems(entries)
     counting = [problem for problem in problems if problem not in broken]
     weak = {problem: passing for problem in counting if (passing := checks.get(problem))}
-    with_own_kernel = right[right["own_kernel"].fillna(True)]
     failed = entries[(entries["outcome"] == UNJUDGED) & entries["verdict"].notna() & ~entries["problem"].isin(broken)]
     disputed = entries[entries["rules_disagree"]]
     judge_accepts = (disputed["outcome"] == ACCEPTED) != by_allclose
@@ -61,7 +60,7 @@ def score(
         samples=samples,
         verdicts=_outcome_counts(entries, expected=len(problems) * samples),
         fast_p=fast_p(first_speedups(right), counting),
-        strict_fast_p=fast_p(first_speedups(with_own_kernel), [each for each in counting if each not in weak]),
+        strict_fast_p=fast_p(strict_speedups(right, weak), [each for each in counting if each not in weak]),
         pass_at_k=pass_at_k(right["problem"].value_counts().reindex(counting, fill_value=0), samples),
         geometric_mean_speedup=mean_speedup(first_speedups(right).dropna()),
         unjudged_problems=broken,
@@ -77,6 +76,11 @@ def score(
 def first_speedups(entries: pd.DataFrame) -> "pd.Series[float]":
     """Gives the speedup of each problem whose sample 0 is accepted. It is NaN where that sample was not timed."""
     return entries[(entries["sample"] == 0) & (entries["outcome"] == ACCEPTED)].set_index("problem")["speedup"]
+
+
+def strict_speedups(entries: pd.DataFrame, weak_problems: Collection[str]) -> "pd.Series[float]":
+    """Gives `first_speedups` without the weak problems, and without entries that ran no kernel of their own."""
+    return first_speedups(entries[entries["own_kernel"].fillna(True) & ~entries["problem"].isin(weak_problems)])
 
 
 def fast_p(speedups: "pd.Series[float]", problems: Collection[str]) -> dict[str, float] | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from judge.batch.entry_table import Entry
 from judge.batch.finding import ONE_LEVEL
 from judge.batch.outcomes import MISSING, outcome_of
-from judge.batch.report import Comparison, Run
+from judge.batch.report import Comparison, Report, Run
 
 NOT_TIMED = "not timed"
 WHY_NOT_TIMED = (
@@ -46,12 +46,15 @@ def score_rows(comparison: Comparison) -> dict[str, list[str]]:
 
 
 def scores_legend(comparison: Comparison) -> str:
-    fast = "fast_p is the share of problems whose sample 0 is right and more than p times as fast as the reference."
-    return "\n".join([
-        fast if comparison.timed else "fast_0 is the share of problems whose sample 0 is right.",
+    sentences = [
+        "fast_0 is the share of problems whose sample 0 is right.",
         "Strict scores fail entries that run no kernel of their own, and skip problems that a trivial answer passes.",
         "pass@k is the chance that at least one of k samples is right.",
-    ])  # fmt: skip
+    ]
+    if comparison.timed:
+        sentences[0] = "fast_p is the share of problems whose sample 0 is right and has a speedup above p."
+        sentences.append("The mean speedup is the geometric mean over the problems whose sample 0 is right.")
+    return "\n".join(sentences)
 
 
 def problems_legend(comparison: Comparison) -> str:
@@ -61,11 +64,15 @@ def problems_legend(comparison: Comparison) -> str:
         sentences.append("The count beside it says how many of the samples are right.")
     if left_out := len(comparison.problems) - len(comparison.attempted):
         sentences.append(f"Problems that no run has an entry for are not listed ({left_out:,}).")
-    return " ".join(sentences)
+    return "\n".join(sentences)
 
 
-def which_were_not_timed(comparison: Comparison) -> str:
-    return "Some of these runs were not timed." if comparison.timed else "These results were not timed."
+def not_timed_text(comparison: Comparison) -> str:
+    return f"{'Some of these runs' if comparison.timed else 'These results'} were not timed. {WHY_NOT_TIMED}"
+
+
+def subset_text(report: Report) -> str:
+    return f"Scored over {report.problem_count:,} of the batch's {len(report.manifest.problems):,} problems."
 
 
 def entry_text(entry: Entry | None) -> str:
@@ -88,11 +95,11 @@ def notes(run: Run) -> Iterator[tuple[str, str]]:
     if run.waiting:
         yield (
             "unfinished",
-            f"Entries without a readable result count as failures, and this run has {run.waiting:,}. "
+            f"There is no readable result for {run.waiting:,} of its entries, which count as failures. "
             "Run the same `judge batch` command again to judge them.",
         )
     if run.unattempted:
-        yield "no entries", f"Problems without an entry count as failures, and this run has {run.unattempted:,}."
+        yield "no entries", f"It has no entry for {run.unattempted:,} of the problems, which count as failures."
     for label, lead, items in (
         ("weak problems", "A trivial answer passes, so strict fast_p leaves out", score.junk_problems),
         ("no own kernel", "These ran no kernel of their own, so strict fast_p fails them:", score.no_own_kernel),

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 
 _DEFAULT_TOLERANCE = "default"
 
+problems_option = click.option(
+    "--problems",
+    multiple=True,
+    metavar="LIST",
+    help="Score a batch over only these problems, such as level1/1-20,level2/7. `attempted` stands for those that "
+    "have entries, and @FILE for those listed in a file.",
+)
+
 
 @click.command()
 @click.argument("problems")

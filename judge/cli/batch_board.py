@@ -11,6 +11,7 @@ import pandas as pd
 from judge.batch.entry_table import records, results_of
 from judge.batch.report import Comparison, Report, Run
 from judge.batch.summary import csv_text
+from judge.batch.wording import subset_text
 from judge.cli.batch_tables import print_comparison
 from judge.cli.board_output import print_csv
 from judge.cli.output import print_json
@@ -30,7 +31,7 @@ def show_batch_board(
 ) -> None:
     """Prints a batch's runs side by side. The keywords are the options of `judge board` that apply to a batch.
 
-    - `problems`: each `--problems LIST`, or a PROBLEM. Only these are scored. See `chosen_problems` for the syntax.
+    - `problems`: `--problems LIST`, which `judge.cli.batch.problems_option` defines. Only these are scored.
     - `form`: `--format`, which is table, csv, json or markdown. `--json` is json.
     - `every_run`: `--all`, which adds a table of every entry. CSV and JSON always hold every entry.
     - `only_overall`: `--overall`, which shows only the scores.
@@ -57,7 +58,7 @@ def show_batch_board(
         click.echo("No results match." if report.runs else "The batch has no results yet.")
     else:
         if report.is_a_subset:
-            click.echo(f"Scored over {report.problem_count:,} of the {len(report.manifest.problems):,} problems.\n")
+            click.echo(f"{subset_text(report)}\n")
         for comparison in comparisons:
             listed = entries if every_run or verdict else None
             print_comparison(comparison, form == "markdown", only_overall, listed)

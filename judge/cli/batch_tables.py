@@ -1,5 +1,6 @@
 """Prints the tables that compare a batch's runs, as plain text or as Markdown."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from judge.common import markdown
 from judge.common.text import printable, shortened
 
 _LONGEST_MESSAGE = 100
+_PLAIN = re.compile(r"pass@\d+|[\d.,]+[%x]?( \(\d+/\d+\))?|–")
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,14 @@ def print_comparison(
     formatted = _markdown if as_markdown else _text
     parts = [("## " if as_markdown else "") + quoted(wording.heading(comparison))]
     if not all(run.timed for run in comparison.runs):
-        parts.append(f"{wording.which_were_not_timed(comparison)} {wording.WHY_NOT_TIMED}")
+        parts.append(wording.not_timed_text(comparison))
     parts.append(formatted(_scores(comparison)))
-    notes = [f"{quoted(run.name)}: {quoted(text)}" for run in comparison.runs for text in _notes(run)]
-    parts.append("\n".join(f"- {note}" for note in notes))
+    for run in comparison.runs:
+        if notes := [f"- {label}: {quoted(text)}" for label, text in wording.notes(run)]:
+            parts.append("\n".join([f"Notes on {quoted(run.name)}", *notes]))
     if not only_scores:
         parts += [formatted(table) for table in _details(comparison, entries) if table.rows]
     click.echo(printable("".join(f"{part}\n\n" for part in parts if part)), nl=False)
-
-
-def _notes(run: Run) -> Iterator[str]:
-    return (f"{label}: {text}" for label, text in wording.notes(run))
 
 
 def _scores(comparison: Comparison) -> _Table:
@@ -89,7 +88,9 @@ def _text(table: _Table) -> str:
 def _markdown(table: _Table) -> str:
     first, *others = table.headings
     headings = [first, *(f"{markdown.code(name)}:" if table.has_figures else name for name in others)]
-    rows = (
-        [markdown.code(row[0]), *(row[1:] if table.has_figures else map(markdown.code, row[1:]))] for row in table.rows
-    )
-    return f"{markdown.table(headings, rows)}\n\n{table.legend}".rstrip()
+    return f"{markdown.table(headings, ([_quoted(cell) for cell in row] for row in table.rows))}\n\n{table.legend}".rstrip()
+
+
+def _quoted(cell: str) -> str:
+    """Puts a cell in backticks unless it is a figure, since names and messages are untrusted."""
+    return cell if _PLAIN.fullmatch(cell) else markdown.code(cell)
