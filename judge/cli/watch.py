@@ -1,7 +1,8 @@
-"""Waits for an entry or its problem to be saved."""
+"""Waits for an entry or the problem to be saved."""
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,19 +14,21 @@ _POLL_EVERY_S = 0.05
 
 
 class Watcher:
-    """Watches the files of an entry and its problem. It polls, as change events do not reach containers and WSL2."""
+    """Watches the files of entries and their problem. It polls, as change events do not reach containers and WSL2."""
 
-    def __init__(self, problem: str, submission: str) -> None:
+    def __init__(self, problem: str, submissions: Sequence[str]) -> None:
         self._problem = problem
-        self._submission = submission
+        self._submissions = submissions
         self._files: set[Path] = set()
         self._seen: dict[Path, tuple[int, int] | None] = {}
 
     def remember(self) -> None:
         """Notes the files' current state. Call it before judging, so that a save during the run counts."""
+        for submission in self._submissions:
+            with suppress(UsageError):
+                entry = read_entry(submission)
+                self._files.update(Path(entry.shown(name)) for name in entry.files)
         with suppress(UsageError):
-            entry = read_entry(self._submission)
-            self._files.update(Path(entry.shown(name)) for name in entry.files)
             problem = Contest.find().problem(self._problem).sources
             self._files.update(Path(problem.shown(name)) for name in (*problem.files, "problem.yaml"))
         self._seen = self._state()

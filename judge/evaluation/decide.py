@@ -119,7 +119,9 @@ def _by_workload(timed: TimedWorkloads, said: Sequence[Sequence[str]]) -> Iterat
 
 def _reasons_not_to_rank(job: Job, own_code: OwnCode, timed: TimedWorkloads) -> Iterator[str]:
     settings = job.problem.settings
-    if not job.seed_is_secret:
+    if job.seed_is_shared:
+        yield "it shared its inputs with the other entries, and a rank needs a run of its own"
+    elif not job.seed_is_secret:
         yield "the seed was known beforehand"
     yield from _by_workload(timed, [[*_weaknesses(each)] for each, _ in timed])
     if why := own_code.why_unranked(settings.rank_pytorch, settings.min_own_share):

@@ -28,6 +28,8 @@ class JobOptions:
     replay: str | None = None
     stock_build: bool = False
     timing: PolicyName = "full"
+    seed_is_shared: bool = False
+    """Whether other entries are judged under the same seed, which the judge chose for them all."""
     in_bulk: bool = False
     """Whether it is one of many that wait already."""
     compare_rules: bool = False

@@ -1,16 +1,19 @@
 """`Session` and `evaluate`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TypedDict
 
 from typing_extensions import Self, Unpack
 
+from judge.common.errors import UsageError
+from judge.common.text import printable
 from judge.problems.contest import Contest
-from judge.problems.problem import text_problem
+from judge.problems.problem import Problem, text_problem
 from judge.problems.settings import Mode
-from judge.problems.sources import read_entry, text_entry
+from judge.problems.sources import Sources, read_entry, text_entry
 from judge.protocol.jobs import PolicyName
 from judge.results.result import Result
 from judge.results.store import Store
@@ -60,7 +63,14 @@ class Session:
 
         Every verdict is returned. Wrong usage raises UsageError, and an invalid problem ProblemError.
         """
+        return self.evaluate_all(problem, [submission], **keywords)[0]
+
+    def evaluate_all(
+        self, problem: PathLike, submissions: Sequence[PathLike], **keywords: Unpack[Keywords]
+    ) -> list[Result]:
+        """Judges entries one after another, on the same inputs. If there are several, none is ranked."""
         options, record = _options(keywords), keywords.get("record", True)
+        _check_submissions(submissions, options.publish)
         check_options(options.seed, options.time_limit_s, record, options.publish, options.replay is not None)
         if options.publish and not keywords.get("allow_unconfined"):
             require_sandbox("--publish", self._examiner.sandbox)
@@ -71,12 +81,34 @@ class Session:
             mode=checked_mode(keywords.get("mode")) or found.mode,
             rank_unconfirmed=contest.settings().rank_unconfirmed,
         )
-        entry = text_entry(str(submission)) if _is_text(submission) else read_entry(submission)
-        with self._queue.turn(found, entry, options) as options:
+        entries = [text_entry(str(each)) if _is_text(each) else read_entry(each) for each in submissions]
+        progress = keywords.get("progress") or quiet
+        if len(entries) == 1:
+            return [self._judge(contest, found, entries[0], options, record, progress)]
+        # A seed that the caller gave, or a failure file's, serves all of them as it is.
+        options = replace(options, seed_is_shared=options.seed is None and options.replay is None)
+        results: list[Result] = []
+        for number, entry in enumerate(entries, 1):
+            own = replace(options, save_failure=options.save_failure and _numbered(options.save_failure, number))
+            results.append(result := self._judge(contest, found, entry, own, record, _naming(entry, progress)))
+            seed = result.seed if options.seed_is_shared else options.seed
+            options = replace(options, seed=seed, time_compiled=options.time_compiled and not result.time_us)
+        return results
+
+    def _judge(
+        self,
+        contest: Contest,
+        problem: Problem,
+        entry: Sources,
+        options: Options,
+        record: bool,
+        progress: Callable[[str], None],
+    ) -> Result:
+        with self._queue.turn(problem, entry, options) as options:
             if self._store is None or self._store.folder != contest.leaderboard:
                 self._store = Store(contest.leaderboard)
-            recorder = Recorder(contest, self._store, found, entry, options.publish) if record else None
-            result = self._examiner.judge(found, entry, options, keywords.get("progress") or quiet)
+            recorder = Recorder(contest, self._store, problem, entry, options.publish) if record else None
+            result = self._examiner.judge(problem, entry, options, progress)
             return recorder.record(result) if recorder else result
 
     def close(self) -> None:
@@ -106,6 +138,25 @@ def _options(keywords: Keywords) -> Options:
         stock_build=keywords.get("stock_build", False),
         time_compiled=keywords.get("time_compiled", False),
     )
+
+
+def _check_submissions(submissions: Sequence[PathLike], publish: bool) -> None:
+    if isinstance(submissions, str | os.PathLike) or not submissions:
+        raise UsageError("evaluate_all needs a list of one or more entries.")
+    if publish and len(submissions) > 1:
+        raise UsageError(
+            "--publish takes one entry at a time: entries that are compared share their inputs, "
+            "and a published result needs inputs that no other entry has seen."
+        )
+
+
+def _numbered(file: str, number: int) -> str:
+    path = Path(file)
+    return str(path.with_stem(f"{path.stem}-{number}"))
+
+
+def _naming(entry: Sources, progress: Callable[[str], None]) -> Callable[[str], None]:
+    return lambda text: progress(f"{printable(entry.path)}: {text}")
 
 
 def _is_text(given: PathLike) -> bool:
