@@ -9,10 +9,12 @@ from msgspec import structs
 from judge.common.errors import UsageError
 from judge.problems.contest import Contest
 from judge.problems.sources import read_entry
-from judge.protocol.jobs import Judged
+from judge.protocol.jobs import Job, Judged
 from judge.scheduling.compiled import CompiledBaseline
 from judge.scheduling.request import blank_result, check_options, checked_device, plain_job
 from judge.scheduling.warm_referee import WarmReferee
+
+NEEDS_A_GPU = "judge profile needs a GPU. On the CPU, `judge run` checks an entry."
 
 
 def profile_entry(
@@ -29,7 +31,7 @@ def profile_entry(
     check_options(seed, time_limit, record=False, publish=False, replaying=False)
     device = checked_device(device).replace("auto", "cuda")
     if device == "cpu":
-        raise UsageError("judge profile needs a GPU. On the CPU, `judge run` checks an entry.")
+        raise UsageError(NEEDS_A_GPU)
     found, entry = Contest.find().problem(problem), read_entry(submission)
     job = replace(
         plain_job(found, entry, blank_result(found, entry, device, None, seed, sandbox), sandbox),
@@ -37,6 +39,10 @@ def profile_entry(
         time_limit_s=time_limit,
         use_tools=use_tools,
     )
-    with closing(WarmReferee(device, sandbox, "judge.authoring.profiling.main")) as referee:
+    return profile_job(job, device, progress)
+
+
+def profile_job(job: Job, device: str, progress: Callable[[str], None]) -> Judged:
+    with closing(WarmReferee(device, job.private is not None, "judge.authoring.profiling.main")) as referee:
         judged = referee.judge(job, progress)
     return structs.replace(judged, result=CompiledBaseline(job, judged.result).added_to_result())

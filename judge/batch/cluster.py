@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -17,6 +17,7 @@ from judge.batch.tasks import Answer, Task, Worker, WorkerLostError
 from judge.common.errors import JudgeError, UsageError
 from judge.common.text import last_line
 from judge.results.result import DeviceInfo
+from judge.scheduling.examiner import quiet
 from judge.scheduling.prebuilder import build_slots
 
 _POLL_EVERY_S, _CONNECT_WITHIN_S, _START_WITHIN_S = 1.0, 10.0, 120.0
@@ -30,7 +31,7 @@ class RemoteWorker:
 
     def start(self, device: str, sandbox: bool, cores: int, workers: int, version: str) -> tuple[DeviceInfo, int]:
         if version != __version__:
-            raise UsageError(f"it has judge {__version__}, and the batch runs {version}")
+            raise UsageError(f"it has judge {__version__}, and this machine has {version}")
         if device == "cuda":
             # A cluster may be set up to leave this to the actor.
             os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(map(str, import_module("ray").get_gpu_ids()))
@@ -70,7 +71,7 @@ class _Actor:
             else:
                 answer.set_result(done.result())
 
-        self.handle.run.remote(task).future().add_done_callback(pass_on)
+        self.handle.run.remote(replace(task, progress=quiet)).future().add_done_callback(pass_on)
         return answer
 
 

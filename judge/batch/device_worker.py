@@ -1,10 +1,11 @@
-"""Runs a batch on one device: entries are built in parallel, and then judged one at a time."""
+"""Runs tasks on one device: entries are built in parallel, and then judged one at a time."""
 
 import threading
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
+from judge.authoring.profile import NEEDS_A_GPU, profile_job
 from judge.batch.checkers import Checkers
 from judge.batch.tasks import Answer, Task, Worker
 from judge.common.errors import ProblemError, UsageError
@@ -20,7 +21,7 @@ CHECKS_AT_ONCE = 4
 
 
 class DeviceWorker:
-    """Runs a batch's tasks on one device."""
+    """Runs the tasks of a batch or a server on one device."""
 
     def __init__(self, prebuilder: Prebuilder, device: DeviceDescription, sandbox: bool, slots: int) -> None:
         self.device = device.info
@@ -47,7 +48,8 @@ class DeviceWorker:
                 job = self._examiner.job(task.problem, task.entry, task.options)
                 return Answer(problem_error=self._prebuild(job, only_reference=True).lacks)
             with self._queue.turn(task.problem, task.entry, task.options, partial(self._places, task)) as options:
-                return self._check(task) if task.kind == "check" else self._judge(replace(task, options=options))
+                steps = {"entry": self._judge, "check": self._check, "run": self._run, "profile": self._profile}
+                return steps[task.kind](replace(task, options=options))
         except UsageError as error:
             return Answer(problem_error=printable(str(error)))
         except Exception as error:
@@ -74,6 +76,16 @@ class DeviceWorker:
         if judged.checks_that_fit:
             self._checks_that_fit[task.problem.id] = judged.checks_that_fit
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
+
+    def _run(self, task: Task) -> Answer:
+        return Answer(self._examiner.judge(task.problem, task.entry, task.options, task.progress))
+
+    def _profile(self, task: Task) -> Answer:
+        if self.device.kind != "cuda":
+            raise UsageError(NEEDS_A_GPU)
+        job = replace(self._examiner.job(task.problem, task.entry, task.options), keep_warm=False, in_bulk=False)
+        judged = profile_job(job, self._examiner.device, task.progress)
+        return Answer(judged.result, profile=judged.profile)
 
     def _check(self, task: Task) -> Answer:
         self._examiner.close()

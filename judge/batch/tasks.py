@@ -1,21 +1,26 @@
-"""Defines a batch's tasks and the workers' answers. They may go to another machine, so they name no file."""
+"""Defines the workers' tasks and answers. They may go to another machine, so they name no file."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from judge.problems.problem import Problem
 from judge.problems.sources import Sources
+from judge.protocol.profiles import Profile
 from judge.results.result import DeviceInfo, Result
-from judge.scheduling.examiner import Options
+from judge.scheduling.examiner import Options, quiet
 
 
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["entry", "preflight", "check"]
+    kind: Literal["entry", "preflight", "check", "run", "profile"]
+    """A batch has the first three. The others do what `judge run` and `judge profile --no-tools` do."""
     problem: Problem
     entry: Sources
     options: Options
+    progress: Callable[[str], None] = quiet
+    """Only a worker on this machine calls it."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Answer:
     """Why the problem, and not the entry, failed."""
     internal_error: str = ""
     """Why the judge itself failed, where there is no result to hold it."""
+    profile: Profile | None = None
 
 
 class WorkerLostError(Exception):

@@ -64,7 +64,8 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
         try:
             device = device or open_device(os.environ[DEVICE_VARIABLE])
             confining = confining_spawner(spawner, job, scratch.parent)
-            pool = pool or RunnerPool(device, confining, job.in_bulk)
+            pool = pool or RunnerPool(device, confining)
+            pool.in_bulk = job.in_bulk
             pool.use(confining)
             channel.send(
                 work(RunContext(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds)))

@@ -27,6 +27,8 @@ class Options(JobOptions):
     time_compiled: bool = False
     private: tuple[str, ...] = ()
     """More folders that foreign code must not read."""
+    turn: int = 0
+    """Of the entries that are ready for the device, those with the lowest turn go first."""
 
 
 def quiet(text: str) -> None:

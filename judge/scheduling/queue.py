@@ -16,6 +16,7 @@ _SIGNS_OF_A_BUILD = (b"cpp_extension", b"load_inline", b"triton")
 
 @dataclass(eq=False)
 class _Ticket:
+    turn: int
     group: str
     places: Callable[[], int]
 
@@ -41,7 +42,7 @@ class DeviceQueue:
         `places` says how many turns may run at once while this one does.
         """
         # Only work in bulk is grouped by problem. Other callers each wait for an answer, so they go in order.
-        ticket = _Ticket(problem.id if options.in_bulk else "", places)
+        ticket = _Ticket(options.turn, problem.id if options.in_bulk else "", places)
         try:
             with self._changed:
                 self._tickets.append(ticket)
@@ -69,7 +70,7 @@ class DeviceQueue:
 
     def _may_start(self, ticket: _Ticket) -> bool:
         # What shares least goes first, since the rest must make way for it. The last problem's reference is still warm.
-        first = min(self.waiting, key=lambda each: (each.places(), each.group != self._last_group))
+        first = min(self.waiting, key=lambda each: (each.places(), each.turn, each.group != self._last_group))
         return first is ticket and len(self._running) < min(each.places() for each in (*self._running, ticket))
 
 

@@ -35,9 +35,10 @@ class Connection:
 
 
 class RunnerPool:
-    def __init__(self, device: Device, spawner: Spawner, in_bulk: bool = False) -> None:
+    def __init__(self, device: Device, spawner: Spawner) -> None:
         self._device = device
-        self._in_bulk = in_bulk
+        self.in_bulk = False
+        """Whether other jobs wait behind the one in hand."""
         self._spawner = spawner
         self._threads = ThreadPoolExecutor(_AT_ONCE)
         self._spares: list[Future[Connection]] = []
@@ -89,13 +90,13 @@ class RunnerPool:
 
     def stock_up(self) -> None:
         """Opens several runners for a batch at once. Timing has to wait while they do, and they are faster together."""
-        if self._in_bulk and self._device.opens_slowly and len(self._spares) < 2:
+        if self.in_bulk and self._device.opens_slowly and len(self._spares) < 2:
             wanted = 2 * self._device.spare_runners - len(self._spares)
             self._spares += [self._threads.submit(self._open) for _ in range(wanted)]
 
     def open_next(self) -> None:
         """Opens one runner ahead, for a batch's jobs that need one each."""
-        if self._in_bulk and self._device.opens_slowly and not self._spares:
+        if self.in_bulk and self._device.opens_slowly and not self._spares:
             self.top_up()
 
     def end_spares(self) -> None:
