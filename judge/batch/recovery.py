@@ -1,4 +1,4 @@
-"""Works out the manifest of a batch's folder that has none, such as one from judge 0.2, from its other files."""
+"""Works out the manifest of a batch's folder that has none, such as one from judge 0.1, from its other files."""
 
 import csv
 import json

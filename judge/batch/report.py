@@ -88,7 +88,7 @@ class Comparison:
     def failures(self) -> dict[str, list[int]]:
         """Counts each run's samples by kind of failure. The most common kind comes first."""
         counts = pd.DataFrame([run.score.verdicts for run in self.runs], index=range(len(self.runs))).fillna(0)
-        totals = counts.filter(FAILURES).sum().sort_values(ascending=False, kind="stable")
+        totals = counts.filter(list(FAILURES)).sum().sort_values(ascending=False, kind="stable")
         return {kind: counts[kind].astype(int).tolist() for kind in totals.index}
 
     def cells(self) -> dict[str, list[Cell]]:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from statistics import geometric_mean
 
-import numpy as np
 import pandas as pd
 
 from judge.batch.outcomes import ACCEPTED, MISSING, NEEDS_A_SOUND_REFERENCE, UNJUDGED
@@ -93,18 +93,18 @@ def fast_p(speedups: "pd.Series[float]", problems: Collection[str]) -> dict[str,
 
 def pass_at_k(right_counts: Iterable[int], samples: int) -> dict[str, float] | None:
     """Gives the chance that at least one of k samples is accepted, from each problem's count of accepted samples."""
-    wrong = samples - pd.Series(list(right_counts), dtype="int64")
-    if wrong.empty:
+    wrong = [samples - count for count in right_counts]
+    if not wrong:
         return None
 
     def chance(k: int) -> float:
-        return float(wrong.map(lambda count: 1 - math.comb(count, k) / math.comb(samples, k)).mean())
+        return sum(1 - math.comb(count, k) / math.comb(samples, k) for count in wrong) / len(wrong)
 
     return {str(k): chance(k) for k in sorted({*(k for k in _USUAL_K if k < samples), samples})}
 
 
 def mean_speedup(speedups: "pd.Series[float]") -> float | None:
-    return math.exp(np.log(speedups).mean()) if len(speedups) else None
+    return geometric_mean(speedups) if len(speedups) else None
 
 
 def _broken_problems(entries: pd.DataFrame) -> dict[str, str]:

@@ -12,7 +12,7 @@ WHY_NOT_TIMED = (
     "Without a GPU, CUDA and Triton entries are emulated, which checks their answers and not their speed. "
     "Judge the batch on a GPU to get fast_p and speedups."
 )
-_MOST_NAMED = 5
+_MOST_NAMED = 3
 
 
 def heading(comparison: Comparison) -> str:
@@ -24,19 +24,28 @@ def share_text(share: float, timed: bool) -> str:
     return f"{share:.1%}" if timed else f"{100 * share:.3g}%"
 
 
+def fast_p_text(run: Run, shares: dict[str, float] | None, p: str) -> str:
+    """Formats one of the run's `fast_p` scores. It is only a lower bound where some right entries have no time."""
+    if not run.timed and p != "0":
+        return NOT_TIMED
+    if not shares:
+        return "–"
+    return f"≥{share_text(shares[p], timed=False)}" if run.untimed and p != "0" else share_text(shares[p], run.timed)
+
+
 def score_rows(comparison: Comparison) -> dict[str, list[str]]:
     """Gives the table of scores: by each score's name, a cell for each run."""
     runs, timed = comparison.runs, comparison.timed
     rows = {
         "problems": [f"{run.score.problems:,}" for run in runs],
         "samples of each": [f"{run.score.samples:,}" for run in runs],
-        "right (fast_0)": [_fast_p(run, run.score.fast_p, "0") for run in runs],
+        "right (fast_0)": [fast_p_text(run, run.score.fast_p, "0") for run in runs],
     }
     if timed:
         for p in dict.fromkeys(p for run in runs for p in run.score.fast_p or () if p != "0"):
-            rows[f"fast_{p}"] = [_fast_p(run, run.score.fast_p, p) for run in runs]
+            rows[f"fast_{p}"] = [fast_p_text(run, run.score.fast_p, p) for run in runs]
     for p in ("0", "1") if timed else ("0",):
-        rows[f"strict fast_{p}"] = [_fast_p(run, run.score.strict_fast_p, p) for run in runs]
+        rows[f"strict fast_{p}"] = [fast_p_text(run, run.score.strict_fast_p, p) for run in runs]
     for k in sorted({k for run in runs for k in run.score.pass_at_k or ()}, key=int):
         shares = ((run, (run.score.pass_at_k or {}).get(k)) for run in runs)
         rows[f"pass@{k}"] = ["–" if share is None else share_text(share, run.timed) for run, share in shares]
@@ -91,7 +100,10 @@ def notes(run: Run) -> Iterator[tuple[str, str]]:
     score = run.score
     if run.timed and run.untimed:
         untimed = run.speedups[run.speedups.isna()].index
-        yield "partly timed", f"Sample 0 is right but was emulated, so it counts only at p = 0, on {_named(untimed)}."
+        yield (
+            "partly timed",
+            f"Emulated entries have no time, so they count only in fast_0: sample 0 of {_named(untimed)}.",
+        )
     if run.waiting:
         yield (
             "unfinished",
@@ -109,18 +121,16 @@ def notes(run: Run) -> Iterator[tuple[str, str]]:
     ):
         if items:
             yield label, f"{lead} {_named(items)}."
+    yield from _causes("left out", score.unjudged_problems)
     if score.unjudged_entries:
-        yield "note", "The scores are lower bounds until the unjudged entries below have verdicts."
-    for label, causes in (("left out", score.unjudged_problems), ("unjudged", score.unjudged_entries)):
-        yield from ((label, f"{name}: {why}") for name, why in list(causes.items())[:_MOST_NAMED])
-        if len(causes) > _MOST_NAMED:
-            yield label, f"and {len(causes) - _MOST_NAMED:,} more"
+        yield "unjudged", "The judge failed on these entries, so the scores are lower bounds until they have verdicts."
+        yield from _causes("unjudged", score.unjudged_entries)
 
 
-def _fast_p(run: Run, shares: dict[str, float] | None, p: str) -> str:
-    if not run.timed and p != "0":
-        return NOT_TIMED
-    return share_text(shares[p], run.timed) if shares else "–"
+def _causes(label: str, causes: dict[str, str]) -> Iterator[tuple[str, str]]:
+    yield from ((label, f"{name}: {why}") for name, why in list(causes.items())[:_MOST_NAMED])
+    if len(causes) > _MOST_NAMED:
+        yield label, f"and {len(causes) - _MOST_NAMED:,} more"
 
 
 def _mean_speedup(run: Run) -> str:

@@ -74,17 +74,14 @@ def _figures(run: Run) -> Iterator[tuple[str, str]]:
     yield "verdicts", _counted(score.verdicts)
     for name, shares in (("fast_p", score.fast_p), ("strict fast_p", score.strict_fast_p)):
         if shares and run.timed:
-            yield name, _shares("p", shares, run)
+            yield name, "   ".join(f"p={p}: {wording.fast_p_text(run, shares, p):>6}" for p in shares)
         elif shares:
-            yield name, f"{_shares('p', {'0': shares['0']}, run)}   above 0: {wording.NOT_TIMED}"
+            yield name, f"p=0: {wording.fast_p_text(run, shares, '0'):>6}   above 0: {wording.NOT_TIMED}"
     if score.pass_at_k:
-        yield "pass@k", _shares("k", score.pass_at_k, run)
+        chances = (f"k={k}: {wording.share_text(share, run.timed):>6}" for k, share in score.pass_at_k.items())
+        yield "pass@k", "   ".join(chances)
     if mean := score.geometric_mean_speedup:
         yield "speedup", f"{wording.speedup_text(mean)}, the geometric mean over the problems whose sample 0 is right"
-
-
-def _shares(letter: str, shares: Mapping[str, float], run: Run) -> str:
-    return "   ".join(f"{letter}={key}: {wording.share_text(share, run.timed):>6}" for key, share in shares.items())
 
 
 def _counted(verdicts: Mapping[str, int]) -> str:

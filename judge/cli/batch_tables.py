@@ -14,7 +14,7 @@ from judge.common import markdown
 from judge.common.text import printable, shortened
 
 _LONGEST_MESSAGE = 100
-_PLAIN = re.compile(r"pass@\d+|[\d.,]+[%x]?( \(\d+/\d+\))?|–")
+_PLAIN = re.compile(r"pass@\d+|≥?[\d.,]+[%x]?( \(\d+/\d+\))?|–")
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,11 @@ def _text(table: _Table) -> str:
 
 def _markdown(table: _Table) -> str:
     first, *others = table.headings
-    headings = [first, *(f"{markdown.code(name)}:" if table.has_figures else name for name in others)]
-    return f"{markdown.table(headings, ([_quoted(cell) for cell in row] for row in table.rows))}\n\n{table.legend}".rstrip()
+    if table.has_figures:
+        # `markdown.table` escapes bars only in the rows.
+        others = [markdown.code(name).replace("\\|", "\\ |").replace("|", "\\|") + ":" for name in others]
+    rows = ([_quoted(cell) for cell in row] for row in table.rows)
+    return f"{markdown.table([first, *others], rows)}\n\n{table.legend}".rstrip()
 
 
 def _quoted(cell: str) -> str:

@@ -25,7 +25,7 @@ from judge.scheduling.request import blank_result
 
 
 class StandIn:
-    """An entry's text is its speedup, or its verdict, or what happens on each try."""
+    """An entry's text is its speedup, its verdict, perhaps after `emulated_`, or what happens on each try."""
 
     def __init__(self, model="GPU A", capacity=4):
         self.device, self.capacity, self.tasks = DeviceInfo("cuda", model), capacity, []
@@ -51,6 +51,9 @@ class StandIn:
         if word == "fault":
             return Answer(problem_error="The reference fails.")
         blank = replace(blank_result(task.problem, task.entry, "cpu", "a", None, False), device=self.device)
+        if word.startswith("emulated_"):
+            emulated = replace(blank, device=DeviceInfo("emulated", "emulated"), verdict=Verdict(word[9:]))
+            return Answer(emulated, ran_own_kernel=emulated.accepted or None)
         if not word[0].isdigit():
             return Answer(replace(blank, verdict=Verdict(word)))
         speedup = float(word.rstrip("t"))

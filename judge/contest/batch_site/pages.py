@@ -13,8 +13,9 @@ from judge.contest.batch_site.curves import fast_p_chart
 from judge.contest.batch_site.outline import ListPage, Row, Section
 from judge.contest.site import pages as contest_pages
 from judge.contest.site.highlight import Highlighter
+from judge.contest.site.line_links import with_line_links
 from judge.contest.site.listings import listings
-from judge.contest.site.wording import clipped, counted, figure, percent, rate, when
+from judge.contest.site.wording import clipped, counted, figure, when
 from judge.results.workload_table import figures_table
 
 _HERE = Path(__file__).parent
@@ -44,7 +45,7 @@ class Pages:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        filters = (clipped, counted, figure, percent, rate, when, figures_table, sample_name, wording.speedup_text)
+        filters = (clipped, counted, figure, when, with_line_links, figures_table, sample_name, wording.speedup_text)
         self._templates.filters |= {each.__name__: each for each in filters}
         self._templates.globals |= {
             "contest_title": f"Batch: {report.folder.path.resolve().name}",
@@ -63,12 +64,12 @@ class Pages:
     def failures(self, section: Section, page: ListPage) -> bytes:
         return self._render("batch_failures.html", root="../", section=section, page=page)
 
-    def entry(self, section: Section, row: Row, earlier_page: str) -> bytes:
+    def entry(self, section: Section, row: Row) -> bytes:
         folder, entry = self._report.folder, row.entry
         # The report holds no logs or notes. A batch that is still running may have replaced the file since.
         whole = self._report.manifest.result(folder, entry.model, entry.sample)
         sources = folder.kept_source(entry.sample)
-        files = list(listings(sources, Highlighter(earlier_page))) if sources else []
+        files = list(listings(sources, Highlighter())) if sources else []
         result = whole[0] if whole else entry.result
         return self._render("batch_entry.html", root="../", section=section, row=row, result=result, files=files)
 
