@@ -126,6 +126,11 @@ class Report:
         return self.problem_count < len(self.manifest.problems)
 
     @property
+    def waiting(self) -> int:
+        """How many entries have no result yet, also in runs that have none at all and so are not scored."""
+        return int(self.entries["verdict"].isna().sum())
+
+    @property
     def rule(self) -> str:
         return "allclose" if self.folder.rules.allclose else "judge"
 

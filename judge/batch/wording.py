@@ -80,8 +80,15 @@ def not_timed_text(comparison: Comparison) -> str:
     return f"{'Some of these runs' if comparison.timed else 'These results'} were not timed. {WHY_NOT_TIMED}"
 
 
-def subset_text(report: Report) -> str:
-    return f"Scored over {report.problem_count:,} of the batch's {len(report.manifest.problems):,} problems."
+def remarks(report: Report) -> Iterator[str]:
+    """Yields what a reader should know of the report as a whole."""
+    if report.is_a_subset:
+        yield f"Scored over {report.problem_count:,} of the batch's {len(report.manifest.problems):,} problems."
+    if report.waiting:
+        yield (
+            f"The batch is unfinished: there is no result for {report.waiting:,} of its entries. They count as "
+            "failures, and a run without any result is not shown. Run the same `judge batch` command again to resume."
+        )
 
 
 def entry_text(entry: Entry | None) -> str:
@@ -105,11 +112,7 @@ def notes(run: Run) -> Iterator[tuple[str, str]]:
             f"Emulated entries have no time, so they count only in fast_0: sample 0 of {_named(untimed)}.",
         )
     if run.waiting:
-        yield (
-            "unfinished",
-            f"There is no readable result for {run.waiting:,} of its entries, which count as failures. "
-            "Run the same `judge batch` command again to judge them.",
-        )
+        yield "unfinished", f"There is no readable result for {run.waiting:,} of its entries, which count as failures."
     if run.unattempted:
         yield "no entries", f"It has no entry for {run.unattempted:,} of the problems, which count as failures."
     for label, lead, items in (

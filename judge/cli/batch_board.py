@@ -11,7 +11,7 @@ import pandas as pd
 from judge.batch.entry_table import records, results_of
 from judge.batch.report import Comparison, Report, Run
 from judge.batch.summary import csv_text
-from judge.batch.wording import subset_text
+from judge.batch.wording import remarks
 from judge.cli.batch_tables import print_comparison
 from judge.cli.board_output import print_csv
 from judge.cli.output import print_json
@@ -57,8 +57,8 @@ def show_batch_board(
     elif not comparisons:
         click.echo("No results match." if report.runs else "The batch has no results yet.")
     else:
-        if report.is_a_subset:
-            click.echo(f"{subset_text(report)}\n")
+        for remark in remarks(report):
+            click.echo(f"{remark}\n")
         for comparison in comparisons:
             listed = entries if every_run or verdict else None
             print_comparison(comparison, form == "markdown", only_overall, listed)

@@ -44,10 +44,9 @@ def leaderboard(folder: str | os.PathLike[str] = ".", *, problems: str | Iterabl
 
 
 def _of_batch(report: Report) -> pd.DataFrame:
-    results = results_of(report.entries)
-    if waiting := len(report.entries) - len(results):
-        _log.warning(f"Entries that have no readable result yet are left out ({waiting:,}).")
-    return results
+    if report.waiting:
+        _log.warning(f"Entries that have no readable result yet are left out ({report.waiting:,}).")
+    return results_of(report.entries)
 
 
 def _of_contest(contest: Contest, problems: str | Iterable[str]) -> pd.DataFrame:

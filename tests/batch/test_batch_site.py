@@ -131,7 +131,7 @@ def test_an_unfinished_batch_has_a_site(tmp_path, run):
     Path("out/GPU-A/results/a", name(1, 0)).with_suffix(".json").unlink()
     done = run("site", "out", "--out", "site", "--json")
     assert (done.json["results"], done.json["unfinished"], "have no page (1)" in done.err) == (9, 1, True)
-    assert "lower bounds" in Page("site/index.html").text
+    assert "The batch is unfinished" in Page("site/index.html").text
     shutil.rmtree("out/GPU-A")
     assert run("site", "out", "--out", "site").status == 2
     run("site", "out", "--out", "empty")

@@ -98,6 +98,14 @@ def test_the_options_of_the_board(tmp_path, run, board):
     assert board(device="H100") == "No results match.\n"
 
 
+def test_the_command_takes_the_folder_or_is_run_in_it(tmp_path, run, board, monkeypatch):
+    judge_runs(run, tmp_path)
+    expected = board(form="json", problems="level1/2")
+    assert run("board", "out", "--problems", "level1/2", "--json").json == expected
+    monkeypatch.chdir("out")
+    assert run("board", "level1/2", "--json").json == expected
+
+
 def test_a_subset_scores_as_a_batch_of_only_those_problems_does(tmp_path, run, board):
     judge_runs(run, tmp_path)
     wanted = (1, 3, 4)
@@ -169,6 +177,8 @@ def test_an_unfinished_batch_is_shown_as_far_as_it_got(tmp_path, run, board, cap
     assert table_rows(text)["level1/1"] == ["unjudged (1/2)", "compile_error"]
     assert "no readable result for 1 of its entries" in text
     assert (len(judge.leaderboard("out")), "left out (1)" in caplog.text) == (9, True)
+    shutil.rmtree("out/GPU-A/results/b")
+    assert "no result for 5 of its entries" in board()
     shutil.rmtree("out/GPU-A")
     assert (board(), board(form="json")["scores"], len(judge.leaderboard("out"))) == (
         "The batch has no results yet.\n", [], 0,
@@ -202,6 +212,14 @@ def test_the_folder_of_format_1_is_read_and_left_as_it_is(board):
     assert table_rows(board(folder))["level1/1"] == ["2.00x"]
     assert judge.leaderboard(folder)[["run", "speedup", "own_kernel"]].to_numpy().tolist() == [["run", 2.0, False]]
     assert sorted(folder.rglob("*")) == before
+
+
+def test_the_manifest_and_the_source_of_format_1_open():
+    shutil.copytree(ROOT / "tests/formats/batch-1", "out")
+    shutil.copytree(ROOT / "tests/formats/batch-1-manifest", "out", dirs_exist_ok=True)
+    report = Report.read("out")
+    assert (scores_in("out"), report.manifest.problems["level1/1"].title) == (summary_of("out"), "Name")
+    assert report.folder.kept_source(report.manifest.samples[0]).files == {name(1, 0): b"2t"}
 
 
 @pytest.mark.parametrize("file", ["batch.json", MANIFEST])

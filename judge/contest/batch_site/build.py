@@ -43,7 +43,7 @@ def build_batch_site(report: Report, out: Path) -> Built:
         on_all_cores([partial(lambda path: write(path, makers[path]()), path) for path in makers])
         write(INDEX, pages.index())
     runs = {run.score.run for run in report.runs}
-    return Built(out / INDEX, report.problem_count, len(runs), len(entries), sum(run.waiting for run in report.runs))
+    return Built(out / INDEX, report.problem_count, len(runs), len(entries), report.waiting)
 
 
 def _owner(report: Report, pages: set[str]) -> Owner:
