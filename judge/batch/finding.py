@@ -63,7 +63,7 @@ def find(problems: str, runs: str) -> Found:
     if not found.samples:
         causes = "".join(f"\n{each.path}: {each.reason}" for each in found.skipped[:5])
         raise UsageError(
-            f"{runs} holds no entry for a problem of {problems}. Put each entry in a folder named as its problem's "
+            f"{folder} holds no entry for any of the problems. Put each entry in a folder named as its problem's "
             f"id, or name it level_<L>_problem_<P>_sample_<S>_kernel.py.{causes}"
         )
     entered = {sample.problem for sample in found.samples}
