@@ -14,6 +14,7 @@ from judge.protocol.jobs import DeviceDescription
 from judge.scheduling.examiner import Examiner
 from judge.scheduling.prebuilder import Prebuilder
 from judge.scheduling.queue import DeviceQueue
+from judge.scheduling.used_files import for_used_files
 
 # A stock build holds its slot for as long as twenty entries take, so more must be at hand than there are slots.
 TASKS_FOR_A_SLOT = 4
@@ -78,7 +79,10 @@ class DeviceWorker:
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
 
     def _run(self, task: Task) -> Answer:
-        return Answer(self._examiner.judge(task.problem, task.entry, task.options, task.progress))
+        if task.options.publish:
+            return Answer(self._examiner.judge(task.problem, task.entry, task.options, task.progress))
+        judged = self._examiner.examine(task.problem, task.entry, task.options, task.progress)
+        return Answer(for_used_files(judged, task.entry), judged.ran_own_kernel)
 
     def _profile(self, task: Task) -> Answer:
         if self.device.kind != "cuda":

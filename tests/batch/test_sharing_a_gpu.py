@@ -91,7 +91,8 @@ def test_large_checks_go_first_while_the_other_checkers_start(gpu):
 @pytest.mark.parametrize(("in_bulk", "free", "spares"), [(False, 100, 0), (True, 100, 8), (True, 5, 0)])
 def test_a_batch_opens_runners_together_and_ends_them_for_a_large_problem(in_bulk, free, spares):
     device, lines = Mock(spare_runners=4, opens_slowly=True, free_memory=lambda: free), []
-    pool = RunnerPool(device, Mock(), in_bulk)
+    pool = RunnerPool(device, Mock())
+    pool.in_bulk = in_bulk
     pool._open = lambda: (lines.append(line := Mock()), line)[1]
     pool.stock_up()
     pool.stock_up()
@@ -103,7 +104,8 @@ def test_a_batch_opens_runners_together_and_ends_them_for_a_large_problem(in_bul
 
 @pytest.mark.parametrize(("in_bulk", "opens_slowly", "spares"), [(True, True, 1), (False, True, 0), (True, False, 0)])
 def test_a_batchs_checker_opens_one_runner_ahead(in_bulk, opens_slowly, spares):
-    pool = RunnerPool(Mock(spare_runners=4, opens_slowly=opens_slowly), Mock(), in_bulk)
+    pool = RunnerPool(Mock(spare_runners=4, opens_slowly=opens_slowly), Mock())
+    pool.in_bulk = in_bulk
     pool._open = lambda: Mock()
     for _ in range(3):
         pool.open_next()
