@@ -6,13 +6,16 @@ on:
     workflows: [Publish]
     types: [completed]
   workflow_dispatch:
+  # No push marks the time at which a problem opens or closes, and the site must then show what it held back.
+  schedule:
+    - cron: "17 0 * * *"
 permissions: {}
 
 jobs:
   site:
     if: >-
       github.ref == format('refs/heads/{0}', github.event.repository.default_branch) &&
-      (github.event_name == 'workflow_dispatch' ||
+      (github.event_name == 'workflow_dispatch' || github.event_name == 'schedule' ||
       (github.event.workflow_run.head_repository.id == github.event.repository.id &&
       github.event.workflow_run.head_branch == github.event.repository.default_branch))
     runs-on: ubuntu-24.04

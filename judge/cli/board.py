@@ -1,26 +1,20 @@
 """Implements `judge board`."""
 
-import os
-import stat
-import sys
-from dataclasses import fields as dataclass_fields
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import click
 
-from judge.cli.output import json_option, print_json, warn_of_skipped
+from judge.cli.batch import problems_option
+from judge.cli.output import json_option, warn_of_skipped
 from judge.common.errors import UsageError
-
-if TYPE_CHECKING:
-    from judge.results.standings import Row
 
 
 @click.command()
-@click.argument("problem", required=False)
+@click.argument("problem", required=False, metavar="[PROBLEM|FOLDER]")
 @click.option("--all", "every_run", is_flag=True, help="Also show repeated, unranked and rejected runs.")
 @click.option("--published", is_flag=True, help="Leave out the local runs.")
 @click.option("--overall", "only_overall", is_flag=True, help="Show only the standings over all problems.")
+@click.option("--by-author", is_flag=True, help="Show a table of each author's points for each problem.")
 @click.option("--author", default="", metavar="NAME", help="Only this author's rows.")
 @click.option("--device", default="", metavar="TEXT", help="Only devices whose name holds this, such as H100.")
 @click.option("--verdict", default="", metavar="VERDICT", help="Only runs with this verdict. It implies --all.")
@@ -29,80 +23,86 @@ if TYPE_CHECKING:
 @click.option(
     "--format", "form", type=click.Choice(["table", "csv", "json", "markdown"], case_sensitive=False), default="table"
 )
+@problems_option
 @json_option
 def board(
     problem: str | None,
     every_run: bool,
     published: bool,
     only_overall: bool,
+    by_author: bool,
     author: str,
     device: str,
     verdict: str,
     since: str,
     top: int | None,
     form: str,
+    problems: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Show the leaderboard, for one problem or for all. Filters hide rows, and change no rank."""
-    from judge.cli.board_tables import print_tables
+    """Show a contest's leaderboard, for one PROBLEM or for all. Filters hide rows, and change no rank.
+
+    In the --out FOLDER of `judge batch`, or given one, it shows that batch's runs side by side.
+    """
+    from judge.batch.folder import is_batch_folder
+    from judge.cli.board_output import Filter, say_if_final, show_authors, show_runs
     from judge.problems.contest import Contest, matching_id
-    from judge.results import table
-    from judge.results.overall import Standing, overall
+    from judge.results.overall import devices_with_points, overall
     from judge.results.standings import standings
     from judge.results.store import Store
 
-    if only_overall and problem is not None:
-        raise UsageError("--overall covers all problems, so it takes no PROBLEM.")
-    verdict, since = _checked_verdict(verdict), _checked_date(since)
+    wanted = Filter(author, device, _checked_verdict(verdict), _checked_date(since), top)
+    form = "json" if as_json else form
+    if folder := next(filter(is_batch_folder, [problem, "."] if problem else ["."]), None):
+        for_contests = {"--published": published, "--by-author": by_author, "--since": since, "--top": top}
+        if refused := [name for name, given in for_contests.items() if given]:
+            raise UsageError(f"{refused[0]} is for a contest, and this is a batch's folder.")
+        from judge.cli.batch_board import show_batch_board
+
+        show_batch_board(
+            folder,
+            problems=(*problems, problem) if problem and problem != folder else problems,
+            form=form,
+            every_run=every_run,
+            only_overall=only_overall,
+            author=author,
+            device=device,
+            verdict=wanted.verdict,
+        )
+        return
+    if problems:
+        raise UsageError("--problems is for a batch's folder. In a contest, name one problem: `judge board PROBLEM`.")
+    if (only_overall or by_author) and problem is not None:
+        raise UsageError(f"{'--by-author' if by_author else '--overall'} covers all problems, so it takes no PROBLEM.")
+    if by_author and (verdict or since):
+        raise UsageError("--by-author shows points and no runs, so it takes neither --verdict nor --since.")
     contest = Contest.find()
-    settings, stored = contest.settings(), Store(contest.leaderboard).load()
+    settings, stored = contest.settings(), Store(contest.leaderboard).load_summaries()
     warn_of_skipped(stored.skipped)
     fields = standings(stored.published, [] if published else stored.local, settings)
-    if problem is not None:
-        wanted = matching_id(problem, list({field.problem for field in fields})) or contest.problem(problem).id
-        fields = [field for field in fields if field.problem == wanted]
-    fields = [field for field in fields if device.casefold() in field.device.casefold()]
-
-    def is_wanted(name: str, rank: int | None, date: str) -> bool:
-        is_high_enough = not top or (rank is not None and rank <= top)
-        return author.casefold() in ("", name.casefold()) and is_high_enough and date >= since
-
-    def passes(row: "Row") -> bool:
-        return is_wanted(row.result.author, row.rank, row.result.received_at) and verdict in ("", row.result.verdict)
-
-    leaders = overall(fields, settings) if problem is None and not verdict else []
-    leaders = [each for each in leaders if is_wanted(each.author, each.rank, each.reached_at)]
-    fields = [] if only_overall else [replace(field, rows=list(filter(passes, field.rows))) for field in fields]
-    shown = fields if every_run or verdict else [replace(field, rows=field.ranked) for field in fields]
-    if as_json or form == "json":
-        print_json({"rows": table.records(shown), "overall": list(map(vars, leaders))})
-    elif form == "csv" and only_overall:
-        _print_csv(table.as_csv([each.name for each in dataclass_fields(Standing)], map(vars, leaders)))
-    elif form == "csv":
-        _print_csv(table.as_csv(table.columns_of(shown), table.records(shown)))
-    elif form == "markdown":
-        click.echo(table.as_markdown(shown, leaders, settings), nl=False)
+    if by_author:
+        any_shown = show_authors(fields, contest, settings, wanted, form)
     else:
-        print_tables(shown, leaders)
-        if hidden := sum(len(field.rows) for field in fields) - sum(len(field.rows) for field in shown):
+        with_points = devices_with_points(fields, settings)
+        leaders = list(filter(wanted.passes_standing, overall(fields, settings) if problem is None else []))
+        if problem is not None:
+            name = matching_id(problem, list({field.problem for field in fields})) or contest.problem(problem).id
+            fields = [field for field in fields if field.problem == name]
+        fields = [] if only_overall else wanted.fields(fields)
+        shown = fields if every_run or verdict else [replace(field, rows=field.ranked) for field in fields]
+        show_runs(shown, leaders, settings, with_points, form, only_overall)
+        hidden = sum(len(field.rows) for field in fields) - sum(len(field.rows) for field in shown)
+        if hidden and form == "table":
             click.echo(f"--all shows {hidden:,} more: repeated, unranked and rejected runs.")
-        elif not stored.published and not stored.local:
-            click.echo("No results yet. `judge run PROBLEM SUBMISSION` adds one.")
-        elif not leaders and not any(field.rows for field in shown):
-            click.echo("No results match.")
-
-
-def _print_csv(text: str) -> None:
-    """Prints UTF-8. A file gets a byte order mark for spreadsheets, and a pipe gets none, which programs expect."""
-    click.echo(text.encode("utf-8-sig" if _stdout_is_an_empty_file() else "utf-8"), nl=False)
-
-
-def _stdout_is_an_empty_file() -> bool:
-    try:
-        status = os.fstat(sys.stdout.fileno())
-    except OSError:
-        return False
-    return stat.S_ISREG(status.st_mode) and status.st_size == 0
+        any_shown = bool(leaders) or any(field.rows for field in fields)
+    if form != "table":
+        return
+    if not stored.published and not stored.local:
+        click.echo("No results yet. `judge run PROBLEM SUBMISSION` adds one.")
+    elif not any_shown:
+        click.echo("No results match.")
+    else:
+        say_if_final(contest, settings)
 
 
 def _checked_verdict(typed: str) -> str:

@@ -1,6 +1,6 @@
 """Prints the leaderboard on a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -17,34 +17,37 @@ _NAMES = ("author", "entry", "why unranked")
 
 
 @dataclass(frozen=True)
-class _Table:
+class Table:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-def print_tables(fields: Sequence[Field], overall: Sequence[Standing]) -> None:
+def print_tables(fields: Sequence[Field], overall: Sequence[Standing], with_points: Container[str]) -> None:
+    """Prints the overall standings and each field. `with_points` holds the devices that give points."""
     tables = [
-        _Table(
+        Table(
             f"Overall on {device}",
             ("rank", "author", "solved", "points"),
-            [(str(each.rank), each.author, str(each.solved), f"{each.points:g}") for each in group],
+            [(str(each.rank), each.author, str(each.solved), f"{each.points:.10g}") for each in group],
         )
         for device, group in groupby(overall, lambda standing: standing.device)
     ]
-    tables += [_field_table(field) for field in fields if field.rows]
-    show = _print_rich if sum(len(table.rows) for table in tables) <= _MOST_RICH_ROWS else _print_plain
+    tables += [_field_table(field, field.device in with_points) for field in fields if field.rows]
+    show = _print_rich if sum(len(table.rows) for table in tables) <= _MOST_RICH_ROWS else print_plain
     for table in tables:
         show(table)
 
 
-def _field_table(field: Field) -> _Table:
+def _field_table(field: Field, device_scores: bool) -> Table:
     headings = ["rank", "author", "entry", "time", "reference", "speedup", "date"]
     if any(row.why_unranked for row in field.rows):
         headings.append("why unranked")
     which = "version" if field.is_current else f"{field.age} version"
     title = f"{field.problem} ({which} {field.version[:8]}) on {field.device}"
-    return _Table(title, headings, [_cells(row)[: len(headings)] for row in field.rows])
+    if not (field.is_current and device_scores):
+        title += ": these ranks give no points"
+    return Table(title, headings, [_cells(row)[: len(headings)] for row in field.rows])
 
 
 def _cells(row: Row) -> list[str]:
@@ -54,22 +57,23 @@ def _cells(row: Row) -> list[str]:
     return [str(row.rank or ""), result.author, result.entry, *figures, result.received_at[:10], row.why_unranked]
 
 
-def _print_rich(table: _Table) -> None:
+def _print_rich(table: Table) -> None:
     from rich import box
-    from rich.table import Column, Table
+    from rich.table import Column
+    from rich.table import Table as RichTable
 
     columns = (
         Column(name, overflow="fold") if name in _NAMES else Column(name, justify="right", no_wrap=True)
         for name in table.headings
     )
-    drawn = Table(*columns, box=box.SIMPLE_HEAD)
+    drawn = RichTable(*columns, box=box.SIMPLE_HEAD)
     for cells in table.rows:
         drawn.add_row(*map(printable, cells), style=None if cells[0] else "dim")
     console().print(printable(table.title), style="bold")
     console().print(drawn)
 
 
-def _print_plain(table: _Table) -> None:
+def print_plain(table: Table) -> None:
     lines = [table.headings, *table.rows]
     widths = (min(40, max(map(len, column))) for column in zip(*lines, strict=True))
     form = "".join(

@@ -1,23 +1,19 @@
 """Finds the contest folder, and the problem that a name stands for."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import suggestion
 from judge.problems.contest_settings import FILE, ContestSettings, read_contest_settings
+from judge.problems.folders import bundled_folder, problem_files_in
 from judge.problems.problem import REFERENCE, Problem, is_task, loose_id, read_problem
 
 
 def bundled_problem_files() -> dict[str, Path]:
-    package = Path(__file__).resolve().parent.parent
-    installed = package / "bundled"
-    return _problem_files(installed if installed.is_dir() else package.parent / "problems")
-
-
-def _problem_files(folder: Path) -> dict[str, Path]:
-    return dict(sorted((str(file.parent.relative_to(folder)), file) for file in folder.glob(f"*/**/{REFERENCE}")))
+    return problem_files_in(bundled_folder())
 
 
 @dataclass(frozen=True)
@@ -48,10 +44,18 @@ class Contest:
 
     def problem_files(self) -> dict[str, Path]:
         """Gives each problem's reference by id. The contest's own hide bundled ones of the same id."""
-        return dict(sorted((bundled_problem_files() | self.own_problem_files()).items()))
+        return dict(sorted((self.bundled_problem_files() | self.own_problem_files()).items()))
+
+    def bundled_problem_files(self) -> dict[str, Path]:
+        """Gives those of the bundled problems, unless the contest turns them off."""
+        # The commands that depend on the settings report what is wrong with them.
+        with suppress(UsageError):
+            if not self.settings().bundled_problems:
+                return {}
+        return bundled_problem_files()
 
     def own_problem_files(self) -> dict[str, Path]:
-        return _problem_files(self.root / "problems")
+        return problem_files_in(self.root / "problems")
 
     def problem(self, name: str | os.PathLike[str]) -> Problem:
         """Reads the problem that `name` stands for: an id, a folder that holds `reference.py`, or a Python file."""
@@ -67,6 +71,8 @@ class Contest:
         if problem_id := matching_id(given, list(known)):
             file = known[problem_id]
             return read_problem(problem_id, file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
+        if matching_id(given, list(bundled_problem_files())):
+            raise UsageError(f"{given} is a bundled problem, and {FILE} turns those off with `bundled_problems`.")
         hint = suggestion(tidy_id(given), known, cutoff=0.4)
         if any(os.path.isdir(path) for path in paths):
             raise ProblemError(f"The folder {given} holds no {REFERENCE}.{hint}")

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from judge.problems.contest_settings import ContestSettings
 from judge.results import table
-from judge.results.overall import overall
+from judge.results.ordering import natural_key
+from judge.results.overall import devices_with_points, overall
 from judge.results.result import Result
 from judge.results.standings import Field, standings
 
@@ -49,7 +50,8 @@ class Derived:
     def page(self, published: Sequence[Result], settings: ContestSettings) -> str:
         fields = self.fields(published, settings)
         ranked = [replace(field, rows=field.ranked) for field in fields if field.is_current]
-        return _PAGE_HEAD + table.as_markdown(ranked, overall(fields, settings), settings)
+        with_points = devices_with_points(fields, settings)
+        return _PAGE_HEAD + table.as_markdown(ranked, overall(fields, settings), settings, with_points)
 
     def _problems(
         self, published: Sequence[Result], local: Sequence[Result], settings: ContestSettings
@@ -62,4 +64,4 @@ class Derived:
         for name, problem in now.items():
             if self._known.get(key := (name, bool(problem.local))) != problem:
                 self._known[key] = problem
-        return [self._known[name, bool(now[name].local)] for name in sorted(now)]
+        return [self._known[name, bool(now[name].local)] for name in sorted(now, key=natural_key)]

@@ -1,19 +1,23 @@
 """Ranks the results on each problem."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
-from judge.problems.contest_settings import ContestSettings
-from judge.results.result import Result
+from judge.problems.contest_settings import ContestSettings, Terms
+from judge.results.ordering import natural_key
+from judge.results.result import Original, Result
 
 Age = Literal["earlier", "current", "later"]
 # How far a time may move from run to run, to either side: a share, and µs. An interval covers only its own run.
 _RUN_TO_RUN = {"cuda": (0.01, 0.075), "cpu": (0.1, 0.0)}
 # Only this share above the time counts, or one noisy entry would share its rank with far slower ones.
 _WIDEST = {"cuda": 0.1, "cpu": 0.3}
+_by_date = attrgetter("result.received_at", "result.id")
 
 
 @dataclass(slots=True)
@@ -24,6 +28,16 @@ class Row:
     """Whether it is ranked, or would be but for a better entry of its author's."""
     rank: int | None = None
     why_unranked: str = ""
+    took_a_place: bool = False
+    """Whether it has been its author's ranked entry, now or earlier."""
+    instead: Result | None = None
+    """The run of the same entry that counts in place of this one, on this version and device."""
+    is_cleared: bool = False
+    """Whether it is flagged as a copy, and an organiser has removed that flag from another run of the entry."""
+
+    @property
+    def copy_of(self) -> Original | None:
+        return None if self.is_cleared else self.result.copy_of
 
 
 @dataclass(frozen=True)
@@ -43,39 +57,80 @@ class Field:
         return self.age == "current"
 
     @property
+    def kind(self) -> str:
+        return self.rows[0].result.device.kind
+
+    @property
     def ranked(self) -> list[Row]:
         return [row for row in self.rows if row.rank]
 
 
 def standings(published: Iterable[Result], local: Iterable[Result], settings: ContestSettings) -> list[Field]:
-    rows = [Row(result, True) for result in published] + [Row(result, False) for result in local]
+    by_problem: dict[str, list[Row]] = defaultdict(list)
+    for results, is_published in ((published, True), (local, False)):
+        for result in results:
+            by_problem[result.problem].append(Row(result, is_published))
+    problems = sorted(by_problem, key=natural_key)
+    return [field for problem in problems for field in _fields(problem, by_problem[problem], settings.terms(problem))]
+
+
+def _fields(problem: str, rows: list[Row], terms: Terms) -> list[Field]:
     # A published run counts for its entry even when a local trial came first.
     rows.sort(key=lambda row: (not row.published, row.result.created_at, row.result.id))
-    grouped: dict[tuple[str, str], dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
+    _mark_cleared_copies(rows)
+    by_device: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        grouped[row.result.problem, row.result.device.name][row.result.problem_hash].append(row)
+        by_device[row.result.device.name][row.result.problem_hash].append(row)
     fields = []
-    for (problem, device), versions in grouped.items():
-        ranked = {version: _ranked(group, settings) for version, group in versions.items()}
-        ages = _ages(ranked, settings)
+    for device, versions in by_device.items():
+        ranked = {version: _ranked(group, terms) for version, group in versions.items()}
+        ages = _ages(ranked, terms)
         fields += [Field(problem, device, version, ages[version], ranked[version]) for version in versions]
-    return sorted(fields, key=lambda field: (field.problem, field.device, not field.is_current, field.version))
+    return sorted(fields, key=lambda field: (field.device, not field.is_current, field.version))
 
 
 def is_clearly_faster(result: Result, other: Result) -> bool:
     """Says whether `result` beats `other` by more than chance. `other`'s interval is unused: noise must not help it."""
-    return _at_worst_us(result) < (other.time_us or 0.0) - _spread_us(other)
+    return _at_worst_us(result) < _at_best_us(other)
+
+
+def tie_text(kind: str) -> str:
+    """Explains shared ranks on this kind of device."""
+    share, fixed = _RUN_TO_RUN.get(kind, _RUN_TO_RUN["cuda"])
+    gap = f"{2 * share:.0%}" + (f" plus {2 * fixed:g} µs" if fixed else "")
+    return (
+        f"Times that differ by less than about {gap} share a rank, marked =, because two runs of the same code can "
+        "differ that much. A noisy time needs a larger lead. An author's new entry must be faster by as much to "
+        "replace their ranked one."
+    )
 
 
 def counting_runs(rows: Iterable[Row]) -> list[Row]:
     """Picks the run that counts for each entry: the first ranked one, or the last rejudged. `rows` are in order."""
+    return list(_counting_by_entry(rows).values())
+
+
+def _counting_by_entry(rows: Iterable[Row]) -> dict[tuple[str, str], Row]:
     counting: dict[tuple[str, str], Row] = {}
     for row in rows:
         key = _entry_key(row)
         known = counting.get(key)
         if known is None or row.result.rejudged or _is_first_ranked_run(row.result, known.result):
             counting[key] = row
-    return list(counting.values())
+    return counting
+
+
+def _mark_cleared_copies(rows: Sequence[Row]) -> None:
+    """Clears an entry that was judged again, if any of its results lacks the flag. The new ones only inherit it."""
+    rejudged = {_entry_key(row) for row in rows if row.result.rejudged}
+    runs: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows if rejudged else ():
+        if row.published and (key := _entry_key(row)) in rejudged:
+            runs[key].append(row)
+    for group in runs.values():
+        if not all(row.result.copy_of for row in group):
+            for row in group:
+                row.is_cleared = row.result.copy_of is not None
 
 
 def _is_first_ranked_run(result: Result, known: Result) -> bool:
@@ -84,9 +139,11 @@ def _is_first_ranked_run(result: Result, known: Result) -> bool:
     return result.ranked and not known.ranked and not is_replaced
 
 
-def _ages(versions: dict[str, list[Row]], settings: ContestSettings) -> dict[str, Age]:
+def _ages(versions: dict[str, list[Row]], terms: Terms) -> dict[str, Age]:
     """Tells which version of a problem is current, and which of the others were first seen before it and after it."""
-    current = _current_version(versions, settings)
+    if len(versions) == 1:
+        return dict.fromkeys(versions, "current")
+    current = _current_version(versions, terms)
     first_seen = {version: min(row.result.created_at for row in rows) for version, rows in versions.items()}
     return {
         version: "current" if version == current else "later" if seen > first_seen[current] else "earlier"
@@ -94,14 +151,14 @@ def _ages(versions: dict[str, list[Row]], settings: ContestSettings) -> dict[str
     }
 
 
-def _current_version(versions: dict[str, list[Row]], settings: ContestSettings) -> str:
+def _current_version(versions: dict[str, list[Row]], terms: Terms) -> str:
     """Gives the version of the newest entry that can take a rank, or the one on which all were since rejudged."""
     # Published results come last, so that they overrule local ones.
     rows = sorted(
         (row for group in versions.values() for row in group),
         key=lambda row: (row.published, row.result.created_at, row.result.id),
     )
-    deciding = (row.result for row in rows if row.result.rejudged or not _why_it_cannot_count(row, settings))
+    deciding = (row.result for row in rows if row.result.rejudged or not _why_it_cannot_count(row, terms))
     current = None
     for (version, rejudged), _ in groupby(deciding, lambda result: (result.problem_hash, result.rejudged)):
         if current is None or not rejudged or _has_every_entry(versions[version], of=versions[current]):
@@ -124,6 +181,10 @@ def _spread_us(result: Result) -> float:
     return share * (result.time_us or 0.0) + fixed
 
 
+def _at_best_us(result: Result) -> float:
+    return (result.time_us or 0.0) - _spread_us(result)
+
+
 def _at_worst_us(result: Result) -> float:
     """Gives the slowest time that an entry may really have, by its interval and by the spread between runs."""
     time = result.time_us or 0.0
@@ -131,47 +192,56 @@ def _at_worst_us(result: Result) -> float:
     return max(min(high, time + _WIDEST[result.device.kind] * time), time + _spread_us(result))
 
 
-def _by_date(row: Row) -> tuple[str, str]:
-    return row.result.received_at, row.result.id
-
-
-def _ranked(rows: Sequence[Row], settings: ContestSettings) -> list[Row]:
+def _ranked(rows: Sequence[Row], terms: Terms) -> list[Row]:
     for row in rows:
-        row.why_unranked = _why_it_cannot_count(row, settings)
-    # A run outside the contest's times must not count in place of one inside them.
-    in_time = (row for row in rows if not (row.published and settings.why_out_of_time(row.result.received_at)))
-    contenders = sorted((row for row in counting_runs(in_time) if not row.why_unranked), key=_by_date)
-    for row in rows:
-        row.why_unranked = row.why_unranked or "another run of it counts"
+        row.why_unranked = _why_it_cannot_count(row, terms)
+    in_time = rows
+    if terms.opens or terms.closes:
+        # A run outside the contest's times must not count in place of one inside them.
+        in_time = [row for row in rows if not (row.published and terms.why_out_of_time(row.result.received_at))]
+    counting = _counting_by_entry(in_time)
+    contenders = sorted([row for row in counting.values() if not row.why_unranked], key=_by_date)
+    for row in rows if len(counting) < len(rows) else ():
+        if (other := counting.get(_entry_key(row), row)) is not row:
+            row.instead = other.result
+            row.why_unranked = row.why_unranked or _why_replaced(other.result)
     best: dict[str, Row] = {}
     for row in contenders:
-        row.counts, row.why_unranked = True, "not the author's best"
+        row.counts = True
         # A lucky run of the same code, sent again under another hash, is not clearly faster.
-        holder = best.get(row.result.author.casefold())
+        holder = best.get(author := row.result.author.casefold())
         if holder is None or is_clearly_faster(row.result, holder.result):
-            best[row.result.author.casefold()] = row
+            best[author], row.took_a_place = row, True
     ranked = _with_shared_ranks(best.values())
+    for row in contenders:
+        if not row.rank:
+            is_slower = (row.result.time_us or 0) > (best[row.result.author.casefold()].result.time_us or 0)
+            row.why_unranked = "not the author's best" if is_slower else "too close to the author's ranked time"
     return ranked + sorted((row for row in rows if not row.rank), key=_by_date)
 
 
-def _why_it_cannot_count(row: Row, settings: ContestSettings) -> str:
+def _why_replaced(counting: Result) -> str:
+    return f"judged again, with the verdict {counting.verdict}" if counting.rejudged else "another run of it counts"
+
+
+def _why_it_cannot_count(row: Row, terms: Terms) -> str:
     result = row.result
     if not result.accepted:
         return result.verdict.value
-    if result.copy_of:
-        return f"a copy of {result.copy_of.entry} by {result.copy_of.author}"
-    if row.published and (why := settings.why_out_of_time(result.received_at)):
+    if (original := result.copy_of) and not row.is_cleared:
+        return f"a copy of {original.entry} by {original.author}"
+    if row.published and (terms.opens or terms.closes) and (why := terms.why_out_of_time(result.received_at)):
         return why
     return "" if result.ranked else "emulated" if result.device.kind == "emulated" else "see its notes"
 
 
 def _with_shared_ranks(rows: Iterable[Row]) -> list[Row]:
     """Ranks by time. An entry shares the rank before it, unless one that holds that rank is clearly faster."""
-    ordered = sorted(rows, key=lambda row: (row.result.time_us or 0, _by_date(row)))
-    rank, surest = 0, None
-    for place, row in enumerate(ordered, 1):
-        if surest is None or is_clearly_faster(surest, row.result):
-            rank, surest = place, row.result
-        surest = min(surest, row.result, key=_at_worst_us)
+    by_date = sorted(rows, key=_by_date)
+    rank, surest_us = 0, -math.inf
+    for place, row in enumerate(sorted(by_date, key=attrgetter("result.time_us")), 1):
+        if surest_us < _at_best_us(row.result):
+            rank, surest_us = place, math.inf
+        surest_us = min(surest_us, _at_worst_us(row.result))
         row.rank, row.why_unranked = rank, ""
-    return sorted(ordered, key=lambda row: (row.rank, _by_date(row)))
+    return sorted(by_date, key=attrgetter("rank"))

@@ -3,9 +3,10 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 from judge.common.codec import DecodeError
@@ -16,6 +17,7 @@ from judge.problems.contest_settings import ContestSettings
 from judge.problems.sources import Sources
 from judge.results.derived import Derived
 from judge.results.result import Result, format_result, parse_result
+from judge.results.result_file import parse_summary
 from judge.results.stored_entry import read_stored_entry
 
 GIT_ATTRIBUTES = ".gitattributes"
@@ -24,6 +26,7 @@ _KEEP_LINE_ENDS = (
 )
 _Parsed = dict[tuple[str, int, int], Result]
 """Parsed results, by each file's path, time of change and size."""
+_USUAL_MOST_BYTES = 2**16
 _log = logging.getLogger(__name__)
 
 
@@ -77,19 +80,29 @@ class Store:
 
     def load(self) -> Stored:
         """Loads all results. It parses only the files that have changed since this object last loaded."""
-        stored, known = Stored([], [], []), self._parsed
-        parsed: _Parsed = {}
+        known, parsed = self._parsed, _Parsed()
+
+        def read(file: os.DirEntry[str]) -> Result:
+            status = file.stat()
+            key = (file.path, status.st_ctime_ns, status.st_size)
+            return parsed.setdefault(key, known.get(key) or parse_result(_read(file.path)))
+
+        stored = self._load(read)
+        self._parsed = parsed
+        return stored
+
+    def load_summaries(self) -> Stored:
+        """Loads all results once and quickly, for a table. They may lack their raw measurements."""
+        return self._load(lambda file: parse_summary(_read(file.path)))
+
+    def _load(self, read: Callable[[os.DirEntry[str]], Result]) -> Stored:
+        stored = Stored([], [], [])
         for results, published in ((stored.published, True), (stored.local, False)):
             for file in _result_files(self._results_folder(published)):
                 try:
-                    status = file.stat()
-                    key = (file.path, status.st_ctime_ns, status.st_size)
-                    if (result := known.get(key)) is None:
-                        result = parse_result(_read(file.path, status.st_size))
-                    results.append(parsed.setdefault(key, result))
+                    results.append(read(file))
                 except (OSError, DecodeError) as error:
                     stored.skipped.append(f"{file.path}: {error}")
-        self._parsed = parsed
         return stored
 
     def entry_folder(self, result: Result, published: bool) -> Path:
@@ -135,16 +148,18 @@ class Store:
         return self.folder / ("results" if published else "local")
 
 
-def _read(path: str, size: int) -> bytes:
-    """Reads a file with half the system calls of a file object. `size` is its size a moment ago."""
+def _read(path: str) -> bytes:
+    """Reads a file, as a rule with half the system calls of a file object."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        content = os.read(descriptor, size + 1)
-        return content if len(content) == size else Path(path).read_bytes()
+        content = os.read(descriptor, _USUAL_MOST_BYTES)
+        # A short read is the whole file only if it ends as a result does.
+        return content if len(content) < _USUAL_MOST_BYTES and content.endswith(b"\n}\n") else Path(path).read_bytes()
     finally:
         os.close(descriptor)
 
 
-def _result_files(folder: Path) -> Iterator[os.DirEntry[str]]:
+def _result_files(folder: Path) -> list[os.DirEntry[str]]:
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as files:
-        yield from sorted((file for file in files if file.name.endswith(".json")), key=lambda file: file.name)
+        return sorted([file for file in files if file.name.endswith(".json")], key=attrgetter("name"))
+    return []

@@ -3,16 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from judge.common import markdown
 from judge.common.text import printable
 from judge.problems.contest_settings import ContestSettings
 from judge.problems.workloads import arguments_text
-from judge.results.overall import SCHEMES, Standing
+from judge.results.overall import Standing, scheme_text
 from judge.results.result import Result
 from judge.results.standings import Field, Row
 
@@ -63,11 +63,12 @@ def records(fields: Iterable[Field]) -> list[dict[str, Any]]:
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    escaped = cache(_escaped)
-    writer.writerows([escaped(cell) if type(cell) is str else cell for cell in map(row.get, columns)] for row in rows)
+    return lines_as_csv(chain([columns], (map(row.get, columns) for row in rows)))
+
+
+def lines_as_csv(lines: Iterable[Iterable[object]]) -> str:
+    text, escaped = io.StringIO(), cache(_escaped)
+    csv.writer(text).writerows([escaped(cell) if type(cell) is str else cell for cell in line] for line in lines)
     return text.getvalue().replace("\r\n", "\n")
 
 
@@ -77,17 +78,23 @@ def _escaped(cell: str) -> str:
     return _FORMULA.sub(r"\1'", cell) if ";" in cell or not cell[:1].isalnum() else cell
 
 
-def as_markdown(fields: Sequence[Field], overall: Sequence[Standing], settings: ContestSettings) -> str:
+def as_markdown(
+    fields: Sequence[Field], overall: Sequence[Standing], settings: ContestSettings, with_points: Container[str]
+) -> str:
+    """Formats the overall standings and each field. `with_points` holds the devices that give points."""
     parts = []
     for device, group in groupby(overall, lambda standing: standing.device):
-        rows = [[str(s.rank), markdown.code(s.author), str(s.solved), f"{s.points:g}"] for s in group]
-        parts += [f"## Overall on {markdown.code(device)}", SCHEMES[settings.scoring]]
+        rows = [[str(s.rank), markdown.code(s.author), str(s.solved), f"{s.points:.10g}"] for s in group]
+        parts += [f"## Overall on {markdown.code(device)}", scheme_text(settings)]
         parts.append(markdown.table(["Rank:", "Author", "Solved:", "Points:"], rows))
     headings = ["Rank:", "Author", "Entry", "Time (µs):", "Reference (µs):", "Speedup:", "torch.compile (µs):"]
     for field in filter(lambda field: field.rows, fields):
         parts.append(f"## {markdown.code(field.problem)} on {markdown.code(field.device)}")
         which = "Problem" if field.is_current else f"{field.age.capitalize()} problem"
-        parts.append(f"{which} version {markdown.code(field.version[:8])}.")
+        remark = "" if field.is_current and field.device in with_points else " These ranks give no points."
+        if not remark and (weight := settings.terms(field.problem).weight) != 1:
+            remark = f" Its weight is {weight:g}."
+        parts.append(f"{which} version {markdown.code(field.version[:8])}.{remark}")
         parts.append(markdown.table([*headings, "Floor (µs):"], map(_cells, field.rows)))
     return "".join(f"{part}\n\n" for part in parts).removesuffix("\n")
 

@@ -1,6 +1,8 @@
-"""Fixtures that run a contest's commands in this process, on one warm referee."""
+"""Fixtures that run a contest's commands in this process, on one warm referee, and that open its site."""
 
 import json
+import os
+import shutil
 import signal
 import sys
 import time
@@ -27,6 +29,10 @@ REFERENCE = (AFFINE / "reference.py").read_text()
 RANK_PYTORCH = "rank_pytorch: true\n"
 TIMED = parse_result((ROOT / "tests/formats/result-1.json").read_bytes())
 TIMES = ("time_us", "time_interval_us", "reference_us", "reference_interval_us", "speedup", "ranked", "verdict")
+CHROMIUM_FLAGS = [
+    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+    "--disable-component-update", "--disable-sync",
+]  # fmt: skip
 
 
 def entry(forward="return 2 * x + 1", top=""):
@@ -143,3 +149,22 @@ def hosted(request, contest, tmp_path, run, monkeypatch):
 
         made.pr = pr
         yield made
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs chromium on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        # Chromium's own sandbox does not start as root.
+        launched = playwright.chromium.launch(
+            executable_path=chromium, args=CHROMIUM_FLAGS, chromium_sandbox=os.geteuid() != 0
+        )
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def tab(browser):
+    with closing(browser.new_context()) as context:
+        yield context.new_page()

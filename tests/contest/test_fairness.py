@@ -8,6 +8,7 @@ from support import ROOT
 from judge import Verdict
 from judge.contest.pulls import originals
 from judge.problems.contest_settings import parse_time
+from judge.results.result import DeviceInfo
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("referee")]
 KERNEL = (ROOT / "submissions/S1/softplus/plain.py").read_text()
@@ -167,3 +168,23 @@ def test_only_so_much_of_another_pull_request_is_read(hosted, monkeypatch):
     hosted.open("first", files(a=IN_TILES, huge="#" * 2**20))
     assert "**copy**" in hosted.pr(hosted.open("second", files(b=IN_TILES, c=KERNEL))).out
     assert sorted(sizes) == sorted([len(IN_TILES), len(KERNEL)])
+
+
+def test_a_problems_own_dates_decide_what_is_judged(hosted):
+    own = "problems: {affine: {closes: 2999-01-01}, S1/softplus: {opens: 2999-01-01, closes: 2999-02-01}}"
+    hosted.change_base({"contest.yaml": f"gpu: cpu\ncloses: 2001-01-01\n{own}\n"})
+    others = {"submissions/S1/softplus/a.py": KERNEL, "submissions/S1/37/a.py": LONG}
+    number = hosted.open("first", files(mine=entry()) | others)
+    assert publish(hosted, number) == [("first", "mine.py", None)]
+    assert all(why in hosted.comment(number) for why in ("before the opening", "after the closing"))
+
+
+def test_a_bundled_problem_that_is_turned_off_takes_no_entry(hosted):
+    hosted.change_base({"contest.yaml": "gpu: cpu\nbundled_problems: false\n"})
+    assert "lies in no problem's folder" in hosted.pr(hosted.open("first", {"submissions/S1/37/a.py": LONG})).out
+
+
+def test_the_comment_says_when_another_model_gives_the_points(hosted, referee):
+    publish(hosted, hosted.open("first", files(a=entry())))
+    referee.instead = {"device": DeviceInfo("cpu", "another")}
+    assert "a rank gives no points" in hosted.pr(hosted.open("second", files(b=IN_TILES))).out

@@ -1,7 +1,7 @@
 import json
 import os
 import re
-import shutil
+from base64 import b64decode
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -52,10 +52,7 @@ __global__ void scale(float* x) {{ x[threadIdx.x] *= 2.0f; }} /* never closed
 """
 words = "for while" + \'\'\'never closed (
 '''
-CHROMIUM_FLAGS = [
-    "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-    "--disable-component-update", "--disable-sync",
-]  # fmt: skip
+DATA_URL = "data:application/octet-stream;base64,"
 
 
 def add_result(root, name, time_us=50.0, day=10, files=None, publish=True, **changes):
@@ -93,7 +90,14 @@ class Page(HTMLParser):
 
     @property
     def links(self):
-        return [value for _, given in self.tags for name, value in given.items() if name in ("href", "src")]
+        linking = (given for _, given in self.tags if "download" not in given)
+        return [value for given in linking for name, value in given.items() if name in ("href", "src")]
+
+    @property
+    def downloads(self):
+        """Each one's content by its name."""
+        urls = {given["download"]: given["href"] for _, given in self.tags if "download" in given}
+        return {name: b64decode(url.removeprefix(DATA_URL), validate=True) for name, url in urls.items()}
 
     @property
     def words(self):
@@ -106,13 +110,15 @@ def find(site, pattern):
 
 
 def read(site, pattern):
-    return Page((site / "index.html" if pattern == "index" else find(site, pattern)).read_text())
+    return Page((site / f"{pattern}.html" if "/" not in pattern else find(site, pattern)).read_text())
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     root = tmp_path_factory.mktemp("contest")
-    (root / "contest.yaml").write_text(f"format: 1\ngpu: H100\ncloses: 2030-01-25\ntitle: {json.dumps(MARKUP)}\n")
+    texts = f"title: {json.dumps(MARKUP)}\nintroduction: {json.dumps(STATEMENT)}\n"
+    texts += "hold_back: false\nbundled_problems: false\n"
+    (root / "contest.yaml").write_text(f"format: 1\ngpu: H100\ncloses: 2030-01-25\n{texts}")
     add_problem(root, "sum", f"format: 1\ntitle: {json.dumps(MARKUP)}\nstatement: {json.dumps(STATEMENT)}\n")
     add_problem(root, "untried", "format: 1\nstatement: Nobody has tried it.\n")
     add_problem(root, "broken", "title: [")
@@ -147,14 +153,17 @@ def site(tmp_path_factory):
 
 
 def test_foreign_text_stays_text_and_every_link_resolves(site):
-    files = set(site.rglob("*.html"))
+    files = set(site.rglob("*.html")) - {site / "404.html"}
     reached = set()
     for file in files:
-        assert re.fullmatch(r"index\.html|(entries|problems)/[a-z0-9-]+\.html", str(file.relative_to(site)))
+        assert re.fullmatch(
+            r"(index|standings|(authors|entries|problems)/[a-z0-9-]+)\.html", str(file.relative_to(site))
+        )
         page = Page(file.read_text())
         assert not re.search("[\0\x1b\u202e]", page.html)
         assert "default-src 'none'" in page.html
-        assert all(given.get("src", "").endswith("static/tables.js") for tag, given in page.tags if tag == "script")
+        scripts = {given.get("src", "").removeprefix("../") for tag, given in page.tags if tag == "script"}
+        assert scripts <= {"static/tables.js", "static/copy.js"} and all(page.downloads.values())
         assert not [name for _, given in page.tags for name in given if name.startswith("on") or name == "style"]
         for link in page.links:
             if link.startswith("#"):
@@ -162,8 +171,9 @@ def test_foreign_text_stays_text_and_every_link_resolves(site):
             else:
                 assert not link.startswith("/") and (file.parent / link).is_file(), link
                 reached.add((file.parent / link).resolve())
-    assert reached >= files and len(files) == 1 + 4 + 37
+    assert reached >= files and len(files) == 2 + 4 + 36 + 37
     assert MARKUP in read(site, "entries/first").text
+    assert [tag for tag, _ in read(site, "404").tags if tag in ("script", "img")] == ["script"]
 
 
 def test_a_statement_links_only_to_the_web_and_fetches_nothing():
@@ -176,7 +186,7 @@ def test_the_index_has_the_standings_with_the_scoring_device_first(site):
     words = read(site, "index").words
     assert "Closes 2030-01-25 23:59 UTC" in words
     assert re.search("H100 scores.* first 1 100.00 .* =shared 3 second 1 30.00 .*A100 does not score", words)
-    assert "Waiting for a first entry untried" in words and "private" not in words
+    assert "untried No entries" in words and "private" not in words
 
 
 def test_a_problem_keeps_devices_and_versions_apart(site):
@@ -224,11 +234,14 @@ def test_the_other_scheme_and_an_emulated_run(tmp_path):
     add_result(tmp_path, "first", origin=Origin("2030-01-02T00:00:00.000Z", 7, supplied=("prompt",)))
     add_result(tmp_path, "second", ranked=False, device=DeviceInfo("emulated", "no GPU"), **UNTIMED)
     build_site(Contest(tmp_path), tmp_path / "site")
-    assert re.search("Prompts.* first .*no GPU No entry is ranked", read(tmp_path / "site", "index").words)
+    assert re.search(
+        "Prompts.* first .*no GPU Overall standings .* No entry is ranked", read(tmp_path / "site", "index").words
+    )
     assert "Not ranked: emulated" in read(tmp_path / "site", "entries/second").words
 
 
 def test_ids_that_are_alike_get_pages_of_their_own(tmp_path):
+    Path("contest.yaml").write_text("bundled_problems: false")
     for number, result_id in enumerate(["a/b", "a-b", "A-B", "a-b", "", "con"]):
         add_result(tmp_path, f"author{number}", id=result_id, problem=result_id)
     build_site(Contest(tmp_path), tmp_path / "site")
@@ -238,6 +251,7 @@ def test_ids_that_are_alike_get_pages_of_their_own(tmp_path):
 
 def test_a_rebuild_removes_only_its_own_stale_pages(tmp_path):
     out = tmp_path / "site"
+    Path("contest.yaml").write_text("bundled_problems: false")
     add_result(tmp_path, "first", publish=False)
     build_site(Contest(tmp_path), out, with_local=True)
     assert "local" in read(out, "entries/first").words
@@ -249,7 +263,7 @@ def test_a_rebuild_removes_only_its_own_stale_pages(tmp_path):
     (out / "static/site.css").symlink_to(kept[-1])
     build_site(Contest(tmp_path), out)
     assert {file.read_text() for file in kept} == {"mine"}
-    assert (os.listdir(out / "entries"), os.listdir(out / "problems")) == (["mine.html"], [])
+    assert [os.listdir(out / name) for name in ("entries", "problems", "authors")] == [["mine.html"], [], []]
     assert "no problems and no results yet" in read(out, "index").words
 
 
@@ -286,21 +300,6 @@ def test_the_command_names_a_damaged_file_and_needs_no_torch(tmp_path):
     assert not re.search(r"\| +torch$", done.stderr, re.MULTILINE)
 
 
-@pytest.fixture
-def tab():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on PATH")
-    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
-
-    with sync_playwright() as playwright:
-        # Chromium's own sandbox does not start as root.
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=CHROMIUM_FLAGS, chromium_sandbox=os.geteuid() != 0
-        )
-        yield browser.new_page()
-        browser.close()
-
-
 @pytest.mark.slow
 def test_in_a_browser(site, tab):
     requests, complaints = [], []
@@ -329,7 +328,8 @@ def test_in_a_browser(site, tab):
     assert press("Enter")[-2:] == ["late", "wrong"]
 
     tab.set_viewport_size({"width": 360, "height": 700})
-    hostile = [find(site, "problems/title*"), *site.glob("entries/title*")]
+    hostile = [find(site, "problems/title*"), *site.glob("entries/title*"), *site.glob("authors/*title*")]
+    hostile += [site / "standings.html", site / "404.html"]
     for file in [site / "index.html", find(site, "problems/sum"), find(site, "entries/first"), *hostile]:
         tab.goto(file.as_uri())
         tab.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")

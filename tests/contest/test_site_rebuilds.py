@@ -35,7 +35,8 @@ def contents():
 
 
 def shown(kind="entries"):
-    return [page.name.partition("-")[0] for page in sorted(Path("site", kind).iterdir())]
+    names = [page.name.partition("-")[0] for page in sorted(Path("site", kind).iterdir())]
+    return [name for name in names if name not in ("s1", "s2")]  # Every site has the bundled problems.
 
 
 def test_outside_a_contest_nothing_is_written(build):
@@ -72,7 +73,7 @@ def test_a_leaderboard_that_may_not_be_read_is_named(built, build, monkeypatch):
     def refuse(store):
         raise PermissionError(13, "Permission denied", str(store.folder))
 
-    monkeypatch.setattr("judge.results.store.Store.load", refuse)
+    monkeypatch.setattr("judge.results.store.Store.load_summaries", refuse)
     done = build("spring")
     assert (done.status, "leaderboard: Permission denied" in done.err, contents()) == (2, True, built)
 
@@ -117,3 +118,20 @@ def test_the_refusal_says_how_to_replace_the_site(built, build):
     assert "delete its index.html" in build("other").err
     Path("site/index.html").unlink()
     assert (build("other").status, shown()) == (0, ["d"])
+
+
+@pytest.mark.parametrize("names", [["CNAME"], [".git/HEAD"], ["CNAME", ".git/HEAD"]])
+def test_a_first_build_goes_into_a_folder_that_is_prepared_for_a_host(build, names):
+    add_result(Path("spring"), "a")
+    for name in names:
+        Path("site", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("site", name).write_text("mine")
+    assert (build("spring").status, shown()) == (0, ["a"])
+    assert {Path("site", name).read_text() for name in names} == {"mine"}
+
+
+def test_an_organisers_own_404_page_stays(built, build):
+    manifest = Path("site", MANIFEST)
+    manifest.write_text(manifest.read_text().replace("404.html\n", ""))
+    Path("site/404.html").write_text("mine")
+    assert (build("spring").status, build("spring").status, Path("site/404.html").read_text()) == (0, 0, "mine")

@@ -92,7 +92,7 @@ def test_a_version_that_gives_no_points_yet_is_not_called_earlier(run):
     for result in results(("z", 1, {"problem_hash": "v0"}), *FIRST, ("a", 400, again(2))):
         Store(Path("leaderboard")).keep(result, Sources("", "a.py", {}), publish=True)
     assert run("site", "--out", "site").status == 0
-    (page,) = Path("site/problems").iterdir()
+    (page,) = Path("site/problems").glob("s1-37-*")
     for text in (run("board").out, run("board", "--format", "markdown").out, page.read_text()):
         words = text.lower().replace("problem ", "").replace("`", "")
         assert [part for part in ("earlier version v0", "later version v2") if part not in words] == []

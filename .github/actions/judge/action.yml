@@ -32,5 +32,6 @@ runs:
           pip install --quiet "$JUDGE"
         else
           pip install --quiet --no-deps "$JUDGE"
-          pip install --quiet "click>=8.1" "rich>=13" "pyyaml>=6" "jinja2>=3.1" "markdown-it-py>=3" "msgspec>=0.19" regex
+          pip install --quiet "click>=8.1" "rich>=13" "pyyaml>=6" "jinja2>=3.1" "markdown-it-py>=3" "msgspec>=0.19" \
+            pandas pygments regex
         fi

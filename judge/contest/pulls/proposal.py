@@ -60,7 +60,7 @@ def _read(history: History, pull: Pull) -> Proposal:
         for path, blob in repository.changes(forks[0], pull.head).items()
         if blob != existing.get(path) or path in taken
     }
-    scope, proposal = scope_of(changes, existing, owners, author), Proposal()
+    scope, proposal = scope_of(changes, existing, base.contest.bundled_problem_files(), owners, author), Proposal()
     excused = scope.organisers_only if author in base.settings.organisers else set()
     proposal.refusals += [f"{path}: {reason}" for path, reason in scope.forbidden.items() if path not in excused]
     if excused and (scope.submitted or scope.new_problems):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from judge.common.text import suggestion
 from judge.contest.pulls.git import Blob
 from judge.contest.pulls.paths import folded, is_inside, why_odd
-from judge.problems.contest import bundled_problem_files
 from judge.problems.problem import REFERENCE
 
 Changes = Mapping[str, Blob | None]
@@ -23,9 +22,14 @@ class Scope:
     """The forbidden paths that an organiser may change."""
 
 
-def scope_of(changes: Changes, existing: Mapping[str, Blob], owners: Mapping[str, str], author: str) -> Scope:
-    """Sorts the changed paths into allowed and forbidden. `existing` holds the files of the branch merged into."""
-    known = {*bundled_problem_files(), *_problem_ids(existing)}
+def scope_of(
+    changes: Changes, existing: Mapping[str, Blob], bundled: Iterable[str], owners: Mapping[str, str], author: str
+) -> Scope:
+    """Sorts the changed paths into allowed and forbidden.
+
+    `existing` holds the files of the branch merged into, and `bundled` the ids of the bundled problems that are open.
+    """
+    known = {*bundled, *_problem_ids(existing)}
     added = [each for each in _problem_ids(path for path, blob in changes.items() if blob) if each not in known]
     new = [each for each in added if not any(_overlap(each, other) for other in {*known, *added} - {each})]
     spellings = {folded(path): path for path in existing if changes.get(path, True)}

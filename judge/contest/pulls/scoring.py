@@ -16,6 +16,7 @@ from judge.contest.pulls.versions import Versions
 from judge.problems.includes import MAX_BYTES
 from judge.problems.problem import Problem, read_problem
 from judge.results.hidden_tests import missing_hidden_tests
+from judge.results.overall import scoring_model
 from judge.results.result import Origin
 from judge.results.standings import standings
 from judge.scheduling.examiner import Examiner, Options
@@ -58,7 +59,9 @@ class Scorer:
         for entry in proposal.entries:
             report = self._with_entry(report, pull, proposal, entry)
         report = replace(report, entries=tuple(self._with_rank(each, report) for each in report.entries))
-        report = replace(report, notes=(*report.notes, *self._about_earlier_versions(report)))
+        report = replace(
+            report, notes=(*report.notes, *self._about_earlier_versions(report), *self._about_the_model(report))
+        )
         # The next pull request is judged with these in place.
         for result, sources in report.to_publish:
             base.store.keep(result, sources, publish=True)
@@ -94,7 +97,7 @@ class Scorer:
         path, received_at = entry.sources.path, self._versions.received_at(pull, entry.problem, entry.sources)
         try:
             problem = self._problem(pull, proposal, entry.problem)
-            if why := self._base.settings.why_out_of_time(received_at):
+            if why := self._base.settings.terms(entry.problem).why_out_of_time(received_at):
                 why = f"it was received at {received_at[:19]}Z, {why}"
             elif any(each.problem == entry.problem and each.status == "failed" for each in report.problems):
                 why = "its problem failed the check"
@@ -130,6 +133,17 @@ class Scorer:
         fields = standings((each for each in everyone if each.problem == result.problem), [], self._base.settings)
         field, row = next((field, row) for field in fields for row in field.rows if row.result is result)
         return replace(outcome, rank=row.rank, rivals=len(field.ranked), why_unranked=row.why_unranked)
+
+    def _about_the_model(self, report: Report) -> Iterator[str]:
+        """Says so if this machine's device fits `gpu`, and another model that also fits it gives the points."""
+        results, settings = [each.result for each in report.entries if each.result.ranked], self._base.settings
+        if self.scores and results:
+            model, used = (
+                scoring_model(standings([*self._base.published, *results], [], settings), settings),
+                results[0].device.name,
+            )
+            if model and model != used:
+                yield f"This ran on {used}, where a rank gives no points. The contest scores on {model}."
 
     def _about_earlier_versions(self, report: Report) -> Iterator[str]:
         for problem, version in sorted({(each.result.problem, each.result.problem_hash) for each in report.entries}):

@@ -1,16 +1,20 @@
 """Builds the files of a contest's site."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 
 from judge.common.errors import UsageError
+from judge.contest.site.boards import Entry
 from judge.contest.site.cores import on_all_cores
-from judge.contest.site.folder import site_folder
-from judge.contest.site.outline import Entry, ProblemPage, outline
+from judge.contest.site.folder import NOT_FOUND, site_folder
+from judge.contest.site.outline import outline
 from judge.contest.site.ownership import Owner
-from judge.contest.site.pages import INDEX, Pages, static_files
+from judge.contest.site.pages import INDEX, STANDINGS, Pages, static_files
 from judge.problems.contest import Contest
+from judge.problems.contest_settings import timestamp
 from judge.results.standings import standings
 from judge.results.store import Store
 
@@ -26,38 +30,39 @@ class Built:
     """Each file that could not be read, with the reason."""
 
 
-def build_site(contest: Contest, out: Path, with_local: bool = False) -> Built:
+def build_site(contest: Contest, out: Path, with_local: bool = False, now: datetime | None = None) -> Built:
+    """Writes the site as it stands at the time `now`, which decides what has opened and what has closed."""
     settings, store = contest.settings(), Store(contest.leaderboard)
     try:
-        stored = store.load()
+        stored = store.load_summaries()
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    site = outline(contest, settings, standings(stored.published, stored.local if with_local else [], settings))
+    fields = standings(stored.published, stored.local if with_local else [], settings)
+    site = outline(contest, settings, fields, timestamp(now or datetime.now(timezone.utc)))
     pages, static = Pages(site), static_files()
-    problem_pages = {page.path for page in site.problems}
-    owner = Owner.of(contest, stored, problem_pages)
-    with site_folder(out, {INDEX, *static, *problem_pages, *site.entry_paths}, owner) as write:
+
+    def entry_page(entry: Entry) -> bytes:
+        # Without a hash, the store would read every entry that it has.
+        is_shown = entry.result.entry_hash and not entry.held_until
+        return pages.entry(entry, store.sources(entry.result, entry.row.published) if is_shown else None)
+
+    makers: dict[str, Callable[[], bytes]] = {
+        STANDINGS: pages.standings,
+        NOT_FOUND: pages.not_found,
+        **{problem.path: partial(pages.problem, problem) for problem in site.problems.values()},
+        **{author.path: partial(pages.author, author) for author in site.authors.values()},
+        **{entry.path: partial(entry_page, entry) for entry in site.entries},
+    }
+    owner = Owner.of(contest, stored, {problem.path for problem in site.problems.values()})
+    with site_folder(out, {INDEX, *static, *makers}, owner) as write:
         for path, content in static.items():
             write(path, content)
-
-        def write_entry(problem: ProblemPage, entry: Entry) -> None:
-            # Without a hash, the store would read every entry that it has.
-            sources = store.sources(entry.result, entry.row.published) if entry.result.entry_hash else None
-            write(entry.path, pages.entry(problem, entry, sources, _earlier_page(out / entry.path)))
-
-        on_all_cores([partial(write_entry, problem, entry) for problem in site.problems for entry in problem.entries])
-        for problem in site.problems:
-            write(problem.path, pages.problem(problem))
+        on_all_cores([partial(lambda path: write(path, makers[path]()), path) for path in makers])
         write(INDEX, pages.index())
     return Built(
         index=out / INDEX,
         problems=len(site.problems),
-        results=len(site.entry_paths),
+        results=len(site.entries),
         left_out=0 if with_local else len(stored.local),
-        skipped=stored.skipped + [page.text.error for page in site.problems if page.text.error],
+        skipped=stored.skipped + [page.text.error for page in site.problems.values() if page.text.error],
     )
-
-
-def _earlier_page(file: Path) -> str:
-    """Reads what the last build wrote there, if anything."""
-    return file.read_text("utf-8", "replace") if file.is_file() else ""

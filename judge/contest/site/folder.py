@@ -12,9 +12,14 @@ from judge.contest.site.ownership import Owner
 
 MANIFEST = ".judge-site"
 _HEADING = "# `judge site` wrote these files, and will replace or remove them."
-_SUBFOLDERS = ("entries", "problems", "static")
+NOT_FOUND = "404.html"
+_SUBFOLDERS = ("authors", "entries", "problems", "static")
+_FOR_THE_HOST = {"CNAME", ".git"}
+"""What a folder may hold before its first build."""
 # A manifest that was edited must not lead anywhere else.
-_OWN_PATH = re.compile(rf"index\.html|\.nojekyll|({'|'.join(_SUBFOLDERS)})/[a-z0-9-]+\.(html|css|js|svg)")
+_OWN_PATH = re.compile(
+    rf"(index|standings|404)\.html|\.nojekyll|({'|'.join(_SUBFOLDERS)})/[a-z0-9-]+\.(html|css|js|svg)"
+)
 
 
 @contextmanager
@@ -22,6 +27,8 @@ def site_folder(out: Path, paths: set[str], owner: Owner | None = None) -> Itera
     """Gives a function that writes one of `paths`, and afterwards removes the pages that are stale."""
 
     def write(path: str, content: bytes) -> None:
+        if path == NOT_FOUND and path not in paths:
+            return
         file = out / path
         with suppress(FileNotFoundError):
             # Most pages stay as they are, and then keep their date for whatever uploads them.
@@ -37,6 +44,8 @@ def site_folder(out: Path, paths: set[str], owner: Owner | None = None) -> Itera
         with locked(out):
             lines = _manifest_lines(out)
             earlier = set(filter(_OWN_PATH.fullmatch, lines))
+            if NOT_FOUND not in earlier and os.path.lexists(out / NOT_FOUND):
+                paths = paths - {NOT_FOUND}  # The organiser has written their own.
             _refuse_to_replace(out, paths - earlier)
             # The index is written last, so without it there is no finished site to keep.
             if owner and (out / "index.html").exists():
@@ -58,7 +67,7 @@ def _manifest_lines(out: Path) -> list[str]:
         lines = (out / MANIFEST).read_text("ascii", "replace").splitlines()
         if lines[:1] == [_HEADING]:
             return lines
-    if os.listdir(out):
+    if set(os.listdir(out)) - _FOR_THE_HOST:
         raise UsageError(
             f"{out} is not empty, and is not a site that the judge wrote. Give --out a new or empty folder."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -12,7 +13,6 @@ from judge.problems.sources import Sources
 MAX_FILE_BYTES = 256 * 2**10
 MAX_PAGE_BYTES = 2**20
 MAX_LINES = 10_000
-_LINE_NUMBERS = [str(number) for number in range(1, MAX_LINES + 1)]
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,18 @@ class Listing:
     lines: int = 0
     html: Markup | None = None
     why_not_shown: str = ""
+    anchor: str = "L"
+    """With a line's number after it, this is the line's id on the page."""
 
     @property
     def line_numbers(self) -> Markup:
-        return Markup("\n".join(_LINE_NUMBERS[: self.lines]))
+        return _line_numbers(self.anchor, self.lines)
 
 
-def listings(sources: Sources, highlighter: Highlighter) -> Iterator[Listing]:
+def listings(sources: Sources, highlighter: Highlighter, prefix: str = "") -> Iterator[Listing]:
+    """Prepares the files, the main one first. `prefix` keeps their lines' ids apart from others on the page."""
     bytes_left = MAX_PAGE_BYTES
-    for name in sorted(sources.files, key=lambda name: (name != sources.main, name)):
+    for number, name in enumerate(sorted(sources.files, key=lambda name: (name != sources.main, name)), 1):
         content = sources.files[name]
         if (text := _text(content)) is None:
             yield Listing(name, len(content), why_not_shown="binary")
@@ -39,7 +42,16 @@ def listings(sources: Sources, highlighter: Highlighter) -> Iterator[Listing]:
         else:
             bytes_left -= len(content)
             text = visible(text).removesuffix("\n")
-            yield Listing(name, len(content), text.count("\n") + 1, highlighter.html(name, text, name == sources.main))
+            html = highlighter.html(name, text, name == sources.main)
+            anchor = f"{prefix}L" if number == 1 else f"{prefix}file{number}-L"
+            yield Listing(name, len(content), text.count("\n") + 1, html, anchor=anchor)
+
+
+@lru_cache(maxsize=256)
+def _line_numbers(anchor: str, lines: int) -> Markup:
+    # Out of the tab order, or a keyboard would have to pass every line.
+    links = (f'<a id="{anchor}{n}" href="#{anchor}{n}" tabindex="-1">{n}</a>' for n in range(1, lines + 1))
+    return Markup("\n".join(links))
 
 
 def _text(content: bytes) -> str | None:

@@ -1,53 +1,21 @@
 """Decides which pages a site has, and what each is about."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median_low
+from functools import cached_property
 
+from judge.contest.site.boards import Board, Entry, link_copies, link_repeated_runs
+from judge.contest.site.holding_back import hold_back_entries, is_statement_held
 from judge.contest.site.paths import PagePaths
 from judge.contest.site.problem_text import ProblemText, read_problem_text
+from judge.contest.site.repository import repository_of
 from judge.problems.contest import Contest
-from judge.problems.contest_settings import ContestSettings
-from judge.results.overall import Standing, overall
-from judge.results.result import Result
-from judge.results.standings import Field, Row
-
-
-@dataclass(slots=True)
-class Entry:
-    row: Row
-    path: str
-    board: "Board"
-    shares_rank: bool
-    original: "Entry | None" = None
-
-    @property
-    def result(self) -> Result:
-        return self.row.result
-
-
-class Board:
-    """One problem's comparable results, and the baseline times for them: the medians over their runs."""
-
-    def __init__(self, field: Field, settings: ContestSettings, paths: PagePaths) -> None:
-        self.field = field
-        self.kind = field.rows[0].result.device.kind
-        self.scores = settings.scores_on(self.kind, field.device)
-        holders = Counter(row.rank for row in field.ranked)
-        self.entries = [Entry(row, paths.new(row.result.id), self, holders[row.rank] > 1) for row in field.rows]
-        self.ranked = [entry for entry in self.entries if entry.row.rank]
-        self.counting = [entry for entry in self.entries if entry.row.counts]
-        self.fastest = min(self.ranked, key=lambda entry: entry.result.time_us or 0, default=None)
-        results = [entry.result for entry in self.counting or self.entries]
-        self.reference_us = _typical(result.reference_us for result in results)
-        self.compiled_us = _typical(result.compiled_us for result in results)
-        self.floor_us = _typical(result.floor.time_us for result in results if result.floor)
-
-    @property
-    def order(self) -> tuple[bool, bool, str, bool]:
-        return not self.scores, self.kind != "cuda", self.field.device, not self.field.is_current
+from judge.problems.contest_settings import ContestSettings, Terms
+from judge.results.ordering import natural_key
+from judge.results.overall import Standing, awards, ranked_authors
+from judge.results.points_table import PointsTable, points_tables
+from judge.results.standings import Field
 
 
 @dataclass(frozen=True)
@@ -55,6 +23,9 @@ class ProblemPage:
     id: str
     path: str
     text: ProblemText
+    terms: Terms
+    is_held: bool
+    """Whether its statement and reference are held back until it opens."""
     boards: list[Board]
     """By device, the scoring one first. Each device's current version goes before its others."""
 
@@ -64,67 +35,98 @@ class ProblemPage:
 
 
 @dataclass(frozen=True)
+class AuthorPage:
+    name: str
+    path: str
+    entries: list[Entry]
+    """In the order of their problems."""
+
+
+@dataclass(frozen=True)
 class DeviceSection:
     name: str
     scores: bool
+    """Whether it gives points."""
     standings: list[Standing]
-    boards: list[tuple[ProblemPage, Board]]
+    boards: dict[str, Board]
+    """The current version of each problem that has run on it."""
 
-    @property
+    @cached_property
     def shared_ranks(self) -> set[int]:
         return {rank for rank, holders in Counter(each.rank for each in self.standings).items() if holders > 1}
+
+    @cached_property
+    def by_author(self) -> dict[str, Standing]:
+        return {standing.author.casefold(): standing for standing in self.standings}
 
 
 @dataclass(frozen=True)
 class Outline:
     settings: ContestSettings
-    problems: list[ProblemPage]
+    now: str
+    repository: str
+    problems: dict[str, ProblemPage]
+    authors: dict[str, AuthorPage]
+    """By the name in lower case."""
     devices: list[DeviceSection]
-    entry_paths: list[str]
-    authors: int
+    """The one that scores comes first. There is at least one."""
+    entries: list[Entry]
+    points: list[PointsTable]
+    closed_at: str
+    """When the last problem closed, if all have."""
 
 
-def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field]) -> Outline:
-    entry_paths, problem_paths, files = PagePaths("entries"), PagePaths("problems"), contest.problem_files()
-    boards: dict[str, list[Board]] = {problem_id: [] for problem_id in contest.own_problem_files()}
-    for board in sorted((Board(field, settings, entry_paths) for field in fields), key=lambda board: board.order):
+def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field], now: str) -> Outline:
+    earned, entry_paths, files = awards(fields, settings), PagePaths("entries"), contest.problem_files()
+    boards: dict[str, list[Board]] = {problem_id: [] for problem_id in files}
+    for board in sorted((Board(each, each.device in earned, entry_paths) for each in fields), key=lambda b: b.order):
         boards.setdefault(board.field.problem, []).append(board)
-    problems = [
-        ProblemPage(name, problem_paths.new(name), read_problem_text(name, files.get(name)), boards[name])
-        for name in sorted(boards)
-    ]
-    entries = [entry for problem in problems for entry in problem.entries]
-    _link_copies(entries)
-    authors = {entry.result.author.casefold() for entry in entries}
-    devices = _device_sections(problems, overall(fields, settings))
-    return Outline(settings, problems, devices, [entry.path for entry in entries], len(authors))
+    problem_paths, problems = PagePaths("problems"), {}
+    own = contest.own_problem_files()
+    # The bundled problems come after the contest's own.
+    for name in sorted(boards, key=lambda name: (name in files and name not in own, natural_key(name))):
+        text, terms = read_problem_text(name, files.get(name)), settings.terms(name)
+        is_held = is_statement_held(terms, settings, now)
+        problems[name] = ProblemPage(name, problem_paths.new(name), text, terms, is_held, boards[name])
+    entries = [entry for problem in problems.values() for entry in problem.entries]
+    points = {id(result): worth for given in earned.values() for result, worth in given}
+    for entry in entries:
+        entry.points = points.get(id(entry.result))
+    link_copies(entries)
+    link_repeated_runs(entries)
+    hold_back_entries(entries, settings, now)
+    leaders = {device: list(ranked_authors(device, given, settings.scoring)) for device, given in earned.items()}
+    closing = settings.last_closing(files)
+    return Outline(
+        settings=settings,
+        now=now,
+        repository=repository_of(contest.root, settings),
+        problems=problems,
+        authors=_author_pages(entries),
+        devices=_device_sections(list(problems.values()), leaders, settings),
+        entries=entries,
+        points=points_tables(fields, settings, own),
+        closed_at=closing if now > closing else "",
+    )
 
 
-def _device_sections(problems: list[ProblemPage], standings: list[Standing]) -> list[DeviceSection]:
-    leaders: dict[str, list[Standing]] = defaultdict(list)
-    for standing in standings:
-        leaders[standing.device].append(standing)
+def _author_pages(entries: Sequence[Entry]) -> dict[str, AuthorPage]:
+    paths, pages = PagePaths("authors"), dict[str, AuthorPage]()
+    for entry in entries:
+        if (key := entry.result.author.casefold()) not in pages:
+            pages[key] = AuthorPage(entry.result.author, paths.new(key), [])
+        pages[key].entries.append(entry)
+    return pages
+
+
+def _device_sections(
+    problems: Sequence[ProblemPage], leaders: dict[str, list[Standing]], settings: ContestSettings
+) -> list[DeviceSection]:
     sections: dict[str, DeviceSection] = {}
-    current = [(problem, board) for problem in problems for board in problem.boards if board.field.is_current]
-    for problem, board in sorted(current, key=lambda pair: pair[1].order):
+    current = (board for problem in problems for board in problem.boards if board.field.is_current)
+    for board in sorted(current, key=lambda board: board.order):
         name = board.field.device
-        sections.setdefault(name, DeviceSection(name, board.scores, leaders[name], [])).boards.append((problem, board))
-    return list(sections.values())
-
-
-def _link_copies(entries: list[Entry]) -> None:
-    originals: dict[tuple[str, str, str | None], Entry] = {}
-    for entry in entries:
-        result = entry.result
-        if entry.row.published:
-            for problem in (result.problem, None):
-                originals.setdefault((result.author.casefold(), result.entry_hash, problem), entry)
-    for entry in entries:
-        if copied := entry.result.copy_of:
-            key = (copied.author.casefold(), copied.entry_hash)
-            entry.original = originals.get((*key, entry.result.problem)) or originals.get((*key, None))
-
-
-def _typical(times_us: Iterable[float | None]) -> float | None:
-    sound = [time_us for time_us in times_us if time_us and 0 < time_us < math.inf]
-    return median_low(sound) if sound else None
+        section = sections.setdefault(name, DeviceSection(name, board.scores, leaders.get(name, []), {}))
+        section.boards[board.field.problem] = board
+    without_results = [] if leaders else [DeviceSection(settings.gpu, True, [], {})]
+    return [*without_results, *sections.values()]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from judge.common.errors import UsageError
 from judge.contest.site.paths import PagePaths
-from judge.problems.contest import Contest
+from judge.problems.contest import Contest, bundled_problem_files
 from judge.results.store import Stored
 
 
@@ -38,7 +38,8 @@ class Owner:
         if wrote_it and (self.read_all_results or not results):
             return
         # Different contests share problems, so those decide only for a site that has no results.
-        shown = results or {page for page in pages if page.startswith("problems/")}
+        bundled = set(map(PagePaths("problems").new, bundled_problem_files()))
+        shown = results or {page for page in pages if page.startswith("problems/")} - bundled
         missing = shown - self.pages
         if 2 * len(missing) > len(shown):
             kind = "results" if results else "problems"

@@ -1,13 +1,11 @@
 """Lays out the chart of the best time by date. Positions are in percent of the plot, from its top left."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from judge.contest.site.outline import Board, Entry
+from judge.contest.site.axes import LEFT, RIGHT, linear, logarithmic
+from judge.contest.site.boards import Board, Entry
 from judge.contest.site.wording import moment
 
-_LEFT, _RIGHT = 16, 96
 _MAX_LINEAR_RANGE = 10
 _PLOTTED_US = (1e-3, 1e12)
 
@@ -32,18 +30,22 @@ class RecordChart:
 
 
 def record_chart(board: Board) -> RecordChart | None:
+    """Only an entry that has held a rank can set a record, so the chart ends at the problem's best time."""
     dated = [(date.timestamp(), entry) for entry in board.counting if (date := moment(entry.result.received_at))]
     if not dated:
         return None
     dated.sort(key=lambda pair: (pair[0], pair[1].result.time_us))
     records: list[tuple[float, float, Entry]] = []
     for date_s, entry in dated:
-        if (time_us := entry.result.time_us) and (not records or time_us < records[-1][1]):
+        time_us = entry.result.time_us
+        if time_us and entry.row.took_a_place and (not records or time_us < records[-1][1]):
             records.append((date_s, time_us, entry))
+    if not records:
+        return None
     slowest, fastest = _plotted(records[0][1]), _plotted(records[-1][1])
     floor = _plotted(board.floor_us) if board.floor_us and board.floor_us <= slowest else None
     is_logarithmic = slowest > _MAX_LINEAR_RANGE * fastest
-    ticks, height = _logarithmic(min(fastest, floor or fastest), slowest) if is_logarithmic else _linear(slowest)
+    ticks, height = logarithmic(min(fastest, floor or fastest), slowest) if is_logarithmic else linear(slowest)
 
     def y(time_us: float) -> float:
         return round(100 * (1 - height(_plotted(time_us))), 2)
@@ -51,7 +53,7 @@ def record_chart(board: Board) -> RecordChart | None:
     start_s, span_s = dated[0][0], dated[-1][0] - dated[0][0] or 1
     points: dict[tuple[int, int] | None, Point] = {}
     for date_s, time_us, entry in records:
-        point = Point(entry, round(_LEFT + (_RIGHT - _LEFT) * (date_s - start_s) / span_s, 2), y(time_us))
+        point = Point(entry, round(LEFT + (RIGHT - LEFT) * (date_s - start_s) / span_s, 2), y(time_us))
         points[(round(point.x / 2), round(point.y / 4)) if points else None] = point
     return RecordChart(
         records=[entry for _, _, entry in records],
@@ -65,16 +67,3 @@ def record_chart(board: Board) -> RecordChart | None:
 
 def _plotted(time_us: float) -> float:
     return min(max(time_us, _PLOTTED_US[0]), _PLOTTED_US[1])
-
-
-def _linear(highest: float) -> tuple[list[float], Callable[[float], float]]:
-    power = 10.0 ** math.floor(math.log10(highest / 4))
-    step = next(power * factor for factor in (1, 2, 5, 10, 20) if 4 * power * factor >= highest)
-    ticks = [step * index for index in range(math.ceil(highest / step) + 1)]
-    return ticks, lambda time_us: time_us / ticks[-1]
-
-
-def _logarithmic(lowest: float, highest: float) -> tuple[list[float], Callable[[float], float]]:
-    bottom, top = math.floor(math.log10(lowest)), math.ceil(math.log10(highest))
-    ticks = [10.0**power for power in range(bottom, top + 1, math.ceil((top - bottom) / 5))]
-    return ticks, lambda time_us: (math.log10(time_us) - bottom) / (top - bottom)

@@ -1,6 +1,8 @@
 """Formats figures, dates and entrants' text for the pages."""
 
+import re
 from datetime import datetime, timezone
+from functools import lru_cache
 
 
 def clipped(text: str, limit: int = 60) -> str:
@@ -11,6 +13,15 @@ def figure(value: float) -> str:
     if not 0.01 <= abs(value) < 1e9:
         return f"{value:.3g}"
     return f"{value:,.2f}" if value < 10_000 else f"{value:,.0f}"
+
+
+def points(value: float) -> str:
+    return f"{value:,.2f}"
+
+
+def slug(name: str) -> str:
+    """Shortens a name to what can stand in an address."""
+    return "-".join(re.findall("[a-z0-9]+", name[:60].lower()))
 
 
 def percent(share: float) -> str:
@@ -35,6 +46,7 @@ def moment(text: str) -> datetime | None:
         return None
 
 
+@lru_cache(maxsize=4096)
 def when(text: str, precision: str = "minutes") -> str:
     """Formats a date in UTC. Text that is no date is shown as it is."""
     parsed = moment(text)
