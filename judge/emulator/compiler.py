@@ -39,8 +39,8 @@ _FLAGS = (
 )
 _GCC_FLAGS = (
     *("-fno-aggressive-loop-optimizations", "-fno-reorder-blocks-and-partition", "-ftrack-macro-expansion=0"),
-    # Two branches that end alike would get the line of one.
-    *("-fno-crossjumping", "-fno-tree-tail-merge"),
+    # Two branches that end alike would get the line of one, and a load would get the line that uses its value.
+    *("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-tree-ter", "-fdisable-rtl-combine", "-fno-ivopts"),
 )
 _GCC_VOLATILE = (
     *("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"),

@@ -68,7 +68,7 @@ def place_of(path, text):
 
 
 @pytest.mark.parametrize(
-    "bug", ["reads_past", "writes_past", "writes_before", "misaligned", "past_shared", "past_dynamic"]
+    "bug", ["reads_past", "reads_far", "writes_past", "writes_before", "misaligned", "past_shared", "past_dynamic"]
 )
 def test_a_bad_access_names_its_line(cpu, bug):
     result = spoilt(cpu, bug)

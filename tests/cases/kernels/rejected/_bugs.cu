@@ -3,7 +3,7 @@
 
 enum Bug {
   none, no_barrier, unset_shared, unset_output, reads_past, writes_past, writes_before, misaligned, past_shared,
-  past_dynamic, split_warp, awaits_nobody, asserts, divides_by_zero, ptx, endless, no_warp_barrier, wrong_sum
+  past_dynamic, split_warp, awaits_nobody, asserts, divides_by_zero, ptx, endless, no_warp_barrier, wrong_sum, reads_far
 };
 
 __global__ void row_sums(const float* x, float* sums, int length, Bug bug) {
@@ -36,7 +36,10 @@ __global__ void scaled(const float* x, const float* scale, float* y, int count, 
 __global__ void row_sums_in_one_warp(const float* x, float* sums, int length, Bug bug) {
   __shared__ float of_lanes[32];
   float sum = 0;
-  for (int i = threadIdx.x + (bug == wrong_sum); i < length; i += 32) sum += x[blockIdx.x * length + i];
+  for (int i = threadIdx.x + (bug == wrong_sum); i < length; i += 32) {
+    const float value = x[blockIdx.x * length + i + 4096 * (bug == reads_far)];
+    sum += value;
+  }
   if (threadIdx.x == 0) sums[blockIdx.x] = 0, printf("row %d\n", blockIdx.x);
   __syncwarp();
   of_lanes[threadIdx.x] = sum;
@@ -47,7 +50,7 @@ __global__ void row_sums_in_one_warp(const float* x, float* sums, int length, Bu
 std::tuple<torch::Tensor, torch::Tensor> solve(torch::Tensor x, torch::Tensor scale, int bug) {
   auto sums = torch::empty({x.size(0)}, x.options()), y = torch::empty_like(x);
   row_sums<<<x.size(0), 128, 128 * sizeof(float)>>>(x.data_ptr<float>(), sums.data_ptr<float>(), x.size(1), Bug(bug));
-  if (bug == no_warp_barrier || bug == wrong_sum) {
+  if (bug >= no_warp_barrier) {
     row_sums_in_one_warp<<<x.size(0), 32>>>(x.data_ptr<float>(), sums.data_ptr<float>(), x.size(1), Bug(bug));
   }
   scaled<<<x.numel() / 256 + 1, 256>>>(x.data_ptr<float>(), scale.data_ptr<float>(), y.data_ptr<float>(), x.numel(), Bug(bug));
