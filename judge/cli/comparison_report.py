@@ -65,6 +65,8 @@ def _conclusions(comparison: Comparison, results: Sequence[Result], names: Seque
         else:
             gap = f"Their times differ by {each.ratio - 1:.1%}, which is within the noise."
             yield f"{overall}{faster} and {slower} tie. {gap}"
+    if comparison.disturbed:
+        yield "Do not rely on this: the timing was disturbed, as the notes above say. Compare them again."
     if results[comparison.order[0]].device.kind == "cpu":
         yield "These are times on a CPU. On a GPU the order may differ."
 

@@ -34,6 +34,8 @@ class Comparison:
     differences: tuple[Difference, ...]
     """One for each pair of those, in that order."""
     workloads: tuple[WorkloadDifferences, ...]
+    disturbed: bool
+    """Whether something disturbed one of the timings, which the rule for ties does not allow for."""
 
 
 def compare_times(results: Sequence[Result]) -> Comparison:
@@ -44,7 +46,12 @@ def compare_times(results: Sequence[Result]) -> Comparison:
         WorkloadDifferences(each.arguments, _differences({i: _on_workload(timed[i], position) for i in timed}))
         for position, each in enumerate(listed)
     )
-    return Comparison(_order(timed), _differences(timed), workloads)
+    return Comparison(_order(timed), _differences(timed), workloads, any(map(_was_disturbed, timed.values())))
+
+
+def _was_disturbed(result: Result) -> bool:
+    measurements = [result.measurement, *(each.measurement for each in result.workloads)]
+    return any(each.disturbances for each in measurements if each)
 
 
 def _order(timed: dict[int, Result]) -> tuple[int, ...]:

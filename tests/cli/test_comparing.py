@@ -12,6 +12,7 @@ from support import AFFINE, PLAIN, cli, start_cli, write_entry
 import judge
 from judge.cli.comparison_report import print_comparison
 from judge.problems.contest_settings import ContestSettings
+from judge.results.measurement import Measurement, Method, Samples
 from judge.results.result import DeviceInfo, Verdict, WorkloadResult, parse_result
 from judge.results.standings import standings
 from judge.session.comparison import Difference, compare_times
@@ -94,6 +95,17 @@ def test_without_two_times_nothing_is_called_faster(capsys):
         "No times are compared, since only one entry was timed.",
     ]
     assert printed(capsys, emulated, emulated)[-1] == "No times are compared, since no entry was timed."
+
+
+def test_a_disturbed_timing_is_warned_of(capsys):
+    samples = Samples(Method.SPAN, (5.0,))
+    calm = replace(timed(5), measurement=Measurement(entry=samples, reference=samples))
+    busy = replace(calm.measurement, disturbances=("The GPU was busy.",))
+    in_workload = timed(9, workloads=[9])
+    in_workload = replace(in_workload, workloads=(replace(in_workload.workloads[0], measurement=busy),))
+    assert not compare_times([calm, calm]).disturbed
+    assert compare_times([in_workload, timed(5, workloads=[5])]).disturbed
+    assert "the timing was disturbed" in printed(capsys, calm, replace(calm, measurement=busy))[-1]
 
 
 def test_one_file_given_twice_is_told_apart(capsys):
