@@ -13,10 +13,12 @@ import judge
 
 ROLES = [
     "cli",
+    "server",
     "contest",
     "batch",
     "authoring",
     "session",
+    "remote",
     "scheduling",
     "copies",
     "evaluation",

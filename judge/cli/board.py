@@ -5,7 +5,7 @@ from dataclasses import replace
 import click
 
 from judge.cli.batch import problems_option
-from judge.cli.output import json_option, warn_of_skipped
+from judge.cli.output import json_option, server_option
 from judge.common.errors import UsageError
 
 
@@ -24,6 +24,7 @@ from judge.common.errors import UsageError
     "--format", "form", type=click.Choice(["table", "csv", "json", "markdown"], case_sensitive=False), default="table"
 )
 @problems_option
+@server_option
 @json_option
 def board(
     problem: str | None,
@@ -38,22 +39,22 @@ def board(
     top: int | None,
     form: str,
     problems: tuple[str, ...],
+    server: str | None,
     as_json: bool,
 ) -> None:
     """Show a contest's leaderboard, for one PROBLEM or for all. Filters hide rows, and change no rank.
 
     In the --out FOLDER of `judge batch`, or given one, it shows that batch's runs side by side.
     """
-    from judge.batch.folder import is_batch_folder
     from judge.cli.board_output import Filter, say_if_final, show_authors, show_runs
-    from judge.problems.contest import Contest, matching_id
+    from judge.cli.board_source import contest_here, contest_on
+    from judge.problems.contest import matching_id
     from judge.results.overall import devices_with_points, overall
     from judge.results.standings import standings
-    from judge.results.store import Store
 
     wanted = Filter(author, device, _checked_verdict(verdict), _checked_date(since), top)
     form = "json" if as_json else form
-    if folder := next(filter(is_batch_folder, [problem, "."] if problem else ["."]), None):
+    if server is None and (folder := _batch_folder(problem)):
         for_contests = {"--published": published, "--by-author": by_author, "--since": since, "--top": top}
         if refused := [name for name, given in for_contests.items() if given]:
             raise UsageError(f"{refused[0]} is for a contest, and this is a batch's folder.")
@@ -76,17 +77,16 @@ def board(
         raise UsageError(f"{'--by-author' if by_author else '--overall'} covers all problems, so it takes no PROBLEM.")
     if by_author and (verdict or since):
         raise UsageError("--by-author shows points and no runs, so it takes neither --verdict nor --since.")
-    contest = Contest.find()
-    settings, stored = contest.settings(), Store(contest.leaderboard).load_summaries()
-    warn_of_skipped(stored.skipped)
-    fields = standings(stored.published, [] if published else stored.local, settings)
+    source = contest_here() if server is None else contest_on(server)
+    settings = source.settings
+    fields = standings(source.published, [] if published else source.local, settings)
     if by_author:
-        any_shown = show_authors(fields, contest, settings, wanted, form)
+        any_shown = show_authors(fields, source, wanted, form)
     else:
         with_points = devices_with_points(fields, settings)
         leaders = list(filter(wanted.passes_standing, overall(fields, settings) if problem is None else []))
         if problem is not None:
-            name = matching_id(problem, list({field.problem for field in fields})) or contest.problem(problem).id
+            name = matching_id(problem, list({field.problem for field in fields})) or source.id_of(problem)
             fields = [field for field in fields if field.problem == name]
         fields = [] if only_overall else wanted.fields(fields)
         shown = fields if every_run or verdict else [replace(field, rows=field.ranked) for field in fields]
@@ -97,12 +97,18 @@ def board(
         any_shown = bool(leaders) or any(field.rows for field in fields)
     if form != "table":
         return
-    if not stored.published and not stored.local:
+    if not source.published and not source.local:
         click.echo("No results yet. `judge run PROBLEM SUBMISSION` adds one.")
     elif not any_shown:
         click.echo("No results match.")
     else:
-        say_if_final(contest, settings)
+        say_if_final(source)
+
+
+def _batch_folder(given: str | None) -> str | None:
+    from judge.batch.folder import is_batch_folder
+
+    return next(filter(is_batch_folder, [given, "."] if given else ["."]), None)
 
 
 def _checked_verdict(typed: str) -> str:

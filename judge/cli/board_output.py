@@ -10,9 +10,9 @@ from datetime import datetime, timezone
 
 import click
 
+from judge.cli.board_source import BoardSource
 from judge.cli.board_tables import print_tables
 from judge.cli.output import print_json
-from judge.problems.contest import Contest
 from judge.problems.contest_settings import ContestSettings, timestamp
 from judge.results.overall import Standing
 from judge.results.standings import Field, Row
@@ -71,16 +71,14 @@ def show_runs(
         print_csv(table.as_csv(table.columns_of(fields), table.records(fields)))
 
 
-def show_authors(
-    fields: Sequence[Field], contest: Contest, settings: ContestSettings, wanted: Filter, form: str
-) -> bool:
+def show_authors(fields: Sequence[Field], source: BoardSource, wanted: Filter, form: str) -> bool:
     """Prints the table of authors by problems, and says whether it has a row."""
     from judge.cli.board_authors import authors_as_csv, authors_as_markdown, authors_as_records, print_authors
     from judge.results.points_table import points_tables
 
     tables = [
         replace(each, authors=[line for line in each.authors if wanted.passes_author(line.author, line.rank)])
-        for each in points_tables(fields, settings, contest.own_problem_files())
+        for each in points_tables(fields, source.settings, source.own_problems())
         if wanted.passes_device(each.device)
     ]
     with_rows = [each for each in tables if each.authors]
@@ -95,8 +93,8 @@ def show_authors(
     return bool(with_rows)
 
 
-def say_if_final(contest: Contest, settings: ContestSettings) -> None:
-    closing = settings.last_closing(contest.problem_files() if settings.problems else ())
+def say_if_final(source: BoardSource) -> None:
+    closing = source.settings.last_closing(source.problems() if source.settings.problems else ())
     if closing and timestamp(datetime.now(timezone.utc)) > closing:
         click.echo(f"The contest closed on {closing[:16].replace('T', ' at ')} UTC. Its published standings are final.")
 

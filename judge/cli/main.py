@@ -14,6 +14,7 @@ import click
 from judge import __version__
 from judge.cli.batch import batch
 from judge.cli.board import board
+from judge.cli.disqualify import disqualify
 from judge.cli.doctor import doctor
 from judge.cli.init import init
 from judge.cli.output import Status, print_json
@@ -22,13 +23,15 @@ from judge.cli.problem import problem
 from judge.cli.profile import profile
 from judge.cli.rejudge import rejudge
 from judge.cli.run import run
+from judge.cli.serve import serve
 from judge.cli.site import site
+from judge.cli.token import token
 from judge.common.errors import JudgeError, ProblemError, UsageError
 from judge.common.text import printable
 
 
 @click.group(
-    commands=[run, batch, profile, board, site, pr, rejudge, problem, init, doctor],
+    commands=[run, batch, profile, board, site, pr, rejudge, disqualify, serve, token, problem, init, doctor],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="judge")
@@ -44,7 +47,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):  # Windows has no SIGHUP.
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda number, frame: sys.exit(128 + number))
     try:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from judge.results.result import Result
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+server_option = click.option(
+    "--server", metavar="URL", help="Ask the `judge serve` at this address, with the token in JUDGE_TOKEN."
+)
 device_option = click.option(
     "--device", default="auto", metavar="auto|cuda|cuda:N|cpu", help="auto takes a GPU if there is one."
 )

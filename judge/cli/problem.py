@@ -2,12 +2,11 @@
 
 import click
 
-from judge.cli.output import console, json_option, print_json
+from judge.cli.output import console, json_option, print_json, server_option
 from judge.cli.problem_check import check
 from judge.cli.problem_import import import_problems
 from judge.cli.problem_new import new
 from judge.cli.problem_prompt import prompt
-from judge.common.errors import UsageError
 from judge.common.text import printable
 
 
@@ -17,40 +16,37 @@ def problem() -> None:
 
 
 @problem.command("list")
+@server_option
 @json_option
-def list_problems(as_json: bool) -> None:
+def list_problems(server: str | None, as_json: bool) -> None:
     """List the contest's problems and the bundled ones."""
     from judge.problems.contest import Contest
-    from judge.problems.problem import read_problem
+    from judge.problems.listing import listed_problems
+    from judge.remote.client import Client
 
-    listed: list[dict[str, str | None]] = []
-    for problem_id, file in Contest.find().problem_files().items():
-        try:
-            found = read_problem(problem_id, file)
-            listed.append({"id": problem_id, "title": found.settings.title, "mode": found.mode, "error": None})
-        except UsageError as error:
-            listed.append({"id": problem_id, "title": None, "mode": None, "error": str(error)})
+    listed = listed_problems(Contest.find().problem_files()) if server is None else Client(server).problems()
     if as_json:
-        print_json({"problems": listed})
+        print_json({"problems": list(map(vars, listed))})
     else:
         from rich.table import Table
 
         table = Table("id", "title", box=None, pad_edge=False)
         for row in listed:
-            title = f"invalid: {row['error']}" if row["error"] else row["title"]
-            table.add_row(printable(row["id"] or ""), printable(title or ""))
+            table.add_row(printable(row.id), printable(f"invalid: {row.error}" if row.error else row.title or ""))
         console().print(table)
 
 
 @problem.command()
 @click.argument("name", metavar="PROBLEM")
+@server_option
 @json_option
-def show(name: str, as_json: bool) -> None:
+def show(name: str, server: str | None, as_json: bool) -> None:
     """Print a problem's statement, settings and reference."""
     from judge.common.codec import encode
     from judge.problems.contest import Contest
+    from judge.remote.client import Client
 
-    found = Contest.find().problem(name)
+    found = Contest.find().problem(name) if server is None else Client(server).problem(name).problem
     settings, reference = found.settings, found.sources.files[found.sources.main].decode()
     if as_json:
         known = {"id": found.id, "hash": found.digest(), "path": found.sources.path}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from judge.cli.output import Status, console, json_option, print_json, status_of
+from judge.cli.output import Status, console, json_option, print_json, server_option, status_of
 from judge.common.text import printable, shortened, time_text
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _MARKS = {"passed": "✓", "found_errors": "✗", "failed": "!", "missing": "-",
 @click.argument("problem")
 @click.argument("submission")
 @click.option("--device", default="auto", metavar="auto|cuda|cuda:N", help="auto takes the first GPU.")
+@server_option
 @json_option
 @click.option("--seed", type=int, metavar="N", help="Judge it on the inputs of the run that had this seed.")
 @click.option(
@@ -34,6 +35,7 @@ def profile(
     problem: str,
     submission: str,
     device: str,
+    server: str | None,
     as_json: bool,
     seed: int | None,
     time_limit: float | None,
@@ -44,31 +46,40 @@ def profile(
 
     It judges the entry first, and records nothing.
     """
-    from judge.authoring.profile import profile_entry
     from judge.cli.progress import showing_progress
     from judge.cli.report import print_report, run_command
     from judge.common.codec import encode
     from judge.protocol.profiles import Profile
 
     with showing_progress() as progress:
-        judged = profile_entry(
-            problem,
-            submission,
-            device=device,
-            seed=seed,
-            time_limit=time_limit,
-            sandbox=not no_sandbox,
-            use_tools=not no_tools,
-            progress=progress,
-        )
-    result = judged.result
+        if server is None:
+            from judge.authoring.profile import profile_entry
+
+            judged = profile_entry(
+                problem,
+                submission,
+                device=device,
+                seed=seed,
+                time_limit=time_limit,
+                sandbox=not no_sandbox,
+                use_tools=not no_tools,
+                progress=progress,
+            )
+            result, found = judged.result, judged.profile
+        else:
+            from judge.session.on_server import ServerJudge
+
+            there = ServerJudge(server, device, sandbox=not no_sandbox)
+            status = there.profile(problem, submission, {"seed": seed, "time_limit": time_limit, "progress": progress})
+            assert status.result is not None
+            result, found = status.result, status.profile
     if as_json:
-        print_json({"result": result.to_dict(), **encode(judged.profile or Profile())})
+        print_json({"result": result.to_dict(), **encode(found or Profile())})
     else:
-        again = run_command(problem, submission, device, no_sandbox)
+        again = run_command(problem, submission, device, no_sandbox, server)
         print_report(result, submission, [*again, "--seed", str(result.seed)])
-        if judged.profile:
-            console().print("\n".join(profile_lines(judged.profile)), soft_wrap=True)
+        if found:
+            console().print("\n".join(profile_lines(found)), soft_wrap=True)
     return status_of(result)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from judge.cli.output import Status, device_option, json_option, print_json, status_of, tell
+from judge.cli.output import Status, device_option, json_option, print_json, server_option, status_of, tell
 from judge.common.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @click.argument("problem")
 @click.argument("submissions", metavar="SUBMISSION...", nargs=-1, required=True)
 @device_option
+@server_option
 @json_option
 @click.option(
     "--author", metavar="NAME", help="The name on the result. The default is git's user.name, else your login name."
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
     "--publish",
     is_flag=True,
     help="Write the result and the entry's files to the part of leaderboard/ that you commit to git. "
-    "Without it, the result is recorded only for this machine.",
+    "Without it, the result is recorded only for this machine. With --server, it enters the contest.",
 )
 @click.option(
     "--save-failure",
@@ -83,6 +84,7 @@ def run(
     problem: str,
     submissions: tuple[str, ...],
     device: str,
+    server: str | None,
     as_json: bool,
     no_record: bool,
     no_sandbox: bool,
@@ -117,7 +119,7 @@ def run(
     _protect_entry(options["save_failure"])
 
     def report(result: "Result", submission: str) -> None:
-        again = run_command(problem, submission, device, no_sandbox)
+        again = run_command(problem, submission, device, no_sandbox, server)
         again += ["--replay", options["replay"]] if options["replay"] else ["--seed", str(result.seed)]
         print_report(result, submission, again, options["publish"])
 
@@ -131,7 +133,8 @@ def run(
             _print_all(results, submissions, report)
         return max(map(status_of, results))
 
-    with (Session if watch or len(submissions) > 1 else SingleRun)(device, sandbox=not no_sandbox) as session:
+    kind = Session if watch or len(submissions) > 1 else SingleRun
+    with kind(device, sandbox=not no_sandbox, server=server) as session:
         return _watch(problem, submissions, judge_once) if watch else judge_once()
 
 

@@ -39,6 +39,12 @@ class Contest:
         """Says whether the folder holds any part of a contest: problems, a leaderboard or settings."""
         return any(os.path.exists(self.root / name) for name in ("problems", "leaderboard", FILE))
 
+    def required(self, command: str) -> "Contest":
+        """Gives this contest, or raises UsageError if the folder holds none."""
+        if not self.exists():
+            raise UsageError(f"`{command}` needs a contest, and there is none here. `judge init FOLDER` makes one.")
+        return self
+
     def settings(self) -> ContestSettings:
         return read_contest_settings(self.root)
 

@@ -19,6 +19,7 @@ from judge.problems.yaml_file import Nodes, YamlFile, keys_of
 FORMAT = 1
 FILE = "contest.yaml"
 MAX_WEIGHT = 1000
+_MAX_COUNT = 10**9
 Scheme = Literal["speed", "gpucodeforces"]
 _WEB_ADDRESS = re.compile(r"https?://[^\s/@\\]+(/\S*)?", re.IGNORECASE)
 
@@ -62,6 +63,9 @@ class ContestSettings:
     """Whether the problems that come with the judge are open in this contest."""
     hold_back: bool = True
     """Whether the site holds back the entries' source and logs until their problem closes."""
+    entries_per_day: int | None = None
+    trials_per_day: int | None = None
+    """How many of each a server takes from one person in any 24 hours."""
     problems: dict[str, Terms] = field(default_factory=dict, hash=False)
     """The terms that differ from the contest's, by the id of a problem or of a folder of problems."""
 
@@ -117,6 +121,8 @@ def read_contest_settings(root: Path) -> ContestSettings:
         repository=_web_address(file, found, "repository"),
         bundled_problems="bundled_problems" not in found or file.flag(found, "bundled_problems"),
         hold_back="hold_back" not in found or file.flag(found, "hold_back"),
+        entries_per_day=_count(file, found, "entries_per_day"),
+        trials_per_day=_count(file, found, "trials_per_day"),
         problems=_terms_by_problem(file, found.get("problems"), terms, root),
     )
 
@@ -158,6 +164,14 @@ def _terms(file: YamlFile, found: Nodes, inherited: Terms) -> Terms:
     if weight > MAX_WEIGHT:
         file.fail(found["weight"], f"weight must be at most {MAX_WEIGHT}, not {weight:g}.")
     return terms
+
+
+def _count(file: YamlFile, found: Nodes, key: str) -> int | None:
+    if (number := file.number(found, key)) is None:
+        return None
+    if not number.is_integer() or number > _MAX_COUNT:
+        file.fail(found[key], f"{key} must be a whole number of at most {_MAX_COUNT:,}, not {number:g}.")
+    return int(number)
 
 
 def _web_address(file: YamlFile, found: Nodes, key: str) -> str:

@@ -162,6 +162,8 @@ class Result:
     origin: Origin | None = None
     copy_of: Original | None = None
     rejudged: bool = False
+    disqualified: str = ""
+    """The organiser's reason. It is set when the leaderboard is read, and a result's own file has none."""
     log: str = ""
 
     def __post_init__(self) -> None:

@@ -91,7 +91,7 @@ def _fields(problem: str, rows: list[Row], terms: Terms) -> list[Field]:
 
 def is_clearly_faster(result: Result, other: Result) -> bool:
     """Says whether `result` beats `other` by more than chance. `other`'s interval is unused: noise must not help it."""
-    return _at_worst_us(result) < _at_best_us(other)
+    return _range_us(result)[1] < _range_us(other)[0]
 
 
 def tie_text(kind: str) -> str:
@@ -176,20 +176,15 @@ def _entry_key(row: Row) -> tuple[str, str]:
     return row.result.author.casefold(), row.result.entry_hash
 
 
-def _spread_us(result: Result) -> float:
-    share, fixed = _RUN_TO_RUN[result.device.kind]
-    return share * (result.time_us or 0.0) + fixed
-
-
-def _at_best_us(result: Result) -> float:
-    return (result.time_us or 0.0) - _spread_us(result)
-
-
-def _at_worst_us(result: Result) -> float:
-    """Gives the slowest time that an entry may really have, by its interval and by the spread between runs."""
-    time = result.time_us or 0.0
+def _range_us(result: Result) -> tuple[float, float]:
+    """Gives the fastest and the slowest time that an entry may really have. Only the slowest uses its interval."""
+    time, kind = result.time_us or 0.0, result.device.kind
+    share, fixed = _RUN_TO_RUN[kind]
+    spread = share * time + fixed
     _, high = result.time_interval_us or (time, time)
-    return max(min(high, time + _WIDEST[result.device.kind] * time), time + _spread_us(result))
+    if high <= time + spread:
+        return time - spread, time + spread
+    return time - spread, max(min(high, time + _WIDEST[kind] * time), time + spread)
 
 
 def _ranked(rows: Sequence[Row], terms: Terms) -> list[Row]:
@@ -211,8 +206,9 @@ def _ranked(rows: Sequence[Row], terms: Terms) -> list[Row]:
         # A lucky run of the same code, sent again under another hash, is not clearly faster.
         holder = best.get(author := row.result.author.casefold())
         if holder is None or is_clearly_faster(row.result, holder.result):
+            best.pop(author, None)  # So that they stay in the order of their dates.
             best[author], row.took_a_place = row, True
-    ranked = _with_shared_ranks(best.values())
+    ranked = _with_shared_ranks(list(best.values()))
     for row in contenders:
         if not row.rank:
             is_slower = (row.result.time_us or 0) > (best[row.result.author.casefold()].result.time_us or 0)
@@ -226,6 +222,8 @@ def _why_replaced(counting: Result) -> str:
 
 def _why_it_cannot_count(row: Row, terms: Terms) -> str:
     result = row.result
+    if result.disqualified:
+        return f"disqualified: {result.disqualified}"
     if not result.accepted:
         return result.verdict.value
     if (original := result.copy_of) and not row.is_cleared:
@@ -235,13 +233,14 @@ def _why_it_cannot_count(row: Row, terms: Terms) -> str:
     return "" if result.ranked else "emulated" if result.device.kind == "emulated" else "see its notes"
 
 
-def _with_shared_ranks(rows: Iterable[Row]) -> list[Row]:
+def _with_shared_ranks(by_date: Sequence[Row]) -> list[Row]:
     """Ranks by time. An entry shares the rank before it, unless one that holds that rank is clearly faster."""
-    by_date = sorted(rows, key=_by_date)
     rank, surest_us = 0, -math.inf
     for place, row in enumerate(sorted(by_date, key=attrgetter("result.time_us")), 1):
-        if surest_us < _at_best_us(row.result):
-            rank, surest_us = place, math.inf
-        surest_us = min(surest_us, _at_worst_us(row.result))
+        at_best_us, at_worst_us = _range_us(row.result)
+        if surest_us < at_best_us:
+            rank, surest_us = place, at_worst_us
+        elif at_worst_us < surest_us:
+            surest_us = at_worst_us
         row.rank, row.why_unranked = rank, ""
     return sorted(by_date, key=attrgetter("rank"))

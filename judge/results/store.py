@@ -16,6 +16,12 @@ from judge.common.text import printable
 from judge.problems.contest_settings import ContestSettings
 from judge.problems.sources import Sources
 from judge.results.derived import Derived
+from judge.results.disqualifications import (
+    Disqualification,
+    read_disqualifications,
+    with_disqualifications,
+    write_disqualifications,
+)
 from judge.results.result import Result, format_result, parse_result
 from judge.results.result_file import parse_summary
 from judge.results.stored_entry import read_stored_entry
@@ -103,7 +109,16 @@ class Store:
                     results.append(read(file))
                 except (OSError, DecodeError) as error:
                     stored.skipped.append(f"{file.path}: {error}")
+        stored.published[:] = with_disqualifications(stored.published, read_disqualifications(self.folder))
         return stored
+
+    def disqualify(self, result: Result, reason: str | None, settings: ContestSettings) -> None:
+        """Takes the rank of a published result's entry away, or gives it back if there is no reason."""
+        with self._writing(), locked(self.folder):
+            others = [each for each in read_disqualifications(self.folder) if not each.covers(result)]
+            own = [Disqualification(result.problem, result.author, result.entry_hash, reason)] if reason else []
+            write_disqualifications(self.folder, others + own)
+        self.derive_tables(True, settings)
 
     def entry_folder(self, result: Result, published: bool) -> Path:
         return self._results_folder(published) / "entries" / (re.sub(r"\W", "_", result.entry_hash)[:64] or "_")

@@ -59,7 +59,7 @@ class ModelNew(Model):
 
 
 def examine(session, problem, text, **options):
-    return session._examiner.examine(problem, text_sources(text, "entry.py"), Options(author="a", **options))
+    return session._judge.examiner.examine(problem, text_sources(text, "entry.py"), Options(author="a", **options))
 
 
 @pytest.mark.slow
@@ -111,7 +111,7 @@ def test_threads_that_read_entries_leave_the_callers_warnings_alone():
 @pytest.mark.slow
 def test_a_prebuild_builds_what_is_made_in_init_and_its_failures_are_not_built_again(cpu, tmp_path):
     late = BUILDS_IN_INIT.replace("SOURCE", repr(f"// {tmp_path}"))
-    problem, examiner = text_problem(REFERENCE), cpu._examiner
+    problem, examiner = text_problem(REFERENCE), cpu._judge.examiner
     broken = text_sources(BUILDS_IN_INIT.replace("SOURCE", "'int x = Typo;'"), "entry.py")
     stages = []
     with closing(LazyPrebuilder("cpu", sandbox=True)) as prebuilder:
@@ -153,7 +153,7 @@ def test_the_referee_keeps_no_files_of_finished_runs(cpu):
         cpu.evaluate(problem, entry(forward), record=False)
         # This one needs no runner, and is answered once the last run has been cleared away.
         cpu.evaluate(problem, "import cupy\n", record=False)
-        links = Path(f"/proc/{cpu._examiner._referee._running[0]._process.family()[0]}/fd")
+        links = Path(f"/proc/{cpu._judge.examiner._referee._running[0]._process.family()[0]}/fd")
         return sum("memfd" in os.path.realpath(link) for link in links.iterdir())
 
     counts = [open_files_after(f"{REFERENCE}# {n}", "return x") for n in range(5)]

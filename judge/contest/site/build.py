@@ -30,15 +30,20 @@ class Built:
     """Each file that could not be read, with the reason."""
 
 
-def build_site(contest: Contest, out: Path, with_local: bool = False, now: datetime | None = None) -> Built:
-    """Writes the site as it stands at the time `now`, which decides what has opened and what has closed."""
+def build_site(
+    contest: Contest, out: Path, with_local: bool = False, now: datetime | None = None, is_served: bool = False
+) -> Built:
+    """Writes the site as it stands at the time `now`, which decides what has opened and what has closed.
+
+    `is_served` is for `judge serve`, whose entrants have no repository that would show what the site holds back.
+    """
     settings, store = contest.settings(), Store(contest.leaderboard)
     try:
         stored = store.load_summaries()
     except OSError as error:
         raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
     fields = standings(stored.published, stored.local if with_local else [], settings)
-    site = outline(contest, settings, fields, timestamp(now or datetime.now(timezone.utc)))
+    site = outline(contest, settings, fields, timestamp(now or datetime.now(timezone.utc)), is_served)
     pages, static = Pages(site), static_files()
 
     def entry_page(entry: Entry) -> bytes:

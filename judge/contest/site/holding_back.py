@@ -8,24 +8,28 @@ from judge.contest.site.boards import Entry
 from judge.problems.contest_settings import ContestSettings, Terms
 from judge.results.result import Result
 
+NEVER = "never"
+"""In place of a date, and sorted after all."""
 _NOTE_ON_A_COPY = re.compile(r"It is a copy of .*, so it takes no rank\.", re.DOTALL)
 
 
-def hold_back_entries(entries: Sequence[Entry], settings: ContestSettings, now: str) -> None:
+def hold_back_entries(entries: Sequence[Entry], settings: ContestSettings, now: str, is_served: bool) -> None:
     """Marks the entries of each problem that has yet to close, and the same files where they entered another."""
     if not settings.hold_back:
         return
     closings: dict[str, str] = {}
     for entry in entries:
         terms, files = settings.terms(entry.result.problem), entry.result.entry_hash
-        if terms.closes and not terms.has_closed(now):
-            closings[files] = max(terms.closes, closings.get(files, ""))
+        if (terms.closes or is_served) and not terms.has_closed(now):
+            closings[files] = max(terms.closes or NEVER, closings.get(files, ""))
     for entry in entries:
         entry.held_until = closings.get(entry.result.entry_hash, "")
 
 
-def is_statement_held(terms: Terms, settings: ContestSettings, now: str) -> bool:
-    """Says whether a problem opens later than its contest, and has yet to open."""
+def is_statement_held(terms: Terms, settings: ContestSettings, now: str, is_served: bool) -> bool:
+    """Says whether a problem has yet to open. Unless it is served, it must also open later than its contest."""
+    if is_served:
+        return terms.opens > now
     return settings.hold_back and terms.opens > max(now, settings.opens)
 
 

@@ -74,9 +74,12 @@ class Outline:
     points: list[PointsTable]
     closed_at: str
     """When the last problem closed, if all have."""
+    is_served: bool
 
 
-def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field], now: str) -> Outline:
+def outline(
+    contest: Contest, settings: ContestSettings, fields: Sequence[Field], now: str, is_served: bool = False
+) -> Outline:
     earned, entry_paths, files = awards(fields, settings), PagePaths("entries"), contest.problem_files()
     boards: dict[str, list[Board]] = {problem_id: [] for problem_id in files}
     for board in sorted((Board(each, each.device in earned, entry_paths) for each in fields), key=lambda b: b.order):
@@ -86,7 +89,7 @@ def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field]
     # The bundled problems come after the contest's own.
     for name in sorted(boards, key=lambda name: (name in files and name not in own, natural_key(name))):
         text, terms = read_problem_text(name, files.get(name)), settings.terms(name)
-        is_held = is_statement_held(terms, settings, now)
+        is_held = is_statement_held(terms, settings, now, is_served)
         problems[name] = ProblemPage(name, problem_paths.new(name), text, terms, is_held, boards[name])
     entries = [entry for problem in problems.values() for entry in problem.entries]
     points = {id(result): worth for given in earned.values() for result, worth in given}
@@ -94,7 +97,7 @@ def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field]
         entry.points = points.get(id(entry.result))
     link_copies(entries)
     link_repeated_runs(entries)
-    hold_back_entries(entries, settings, now)
+    hold_back_entries(entries, settings, now, is_served)
     leaders = {device: list(ranked_authors(device, given, settings.scoring)) for device, given in earned.items()}
     closing = settings.last_closing(files)
     return Outline(
@@ -106,6 +109,7 @@ def outline(contest: Contest, settings: ContestSettings, fields: Sequence[Field]
         devices=_device_sections(list(problems.values()), leaders, settings),
         entries=entries,
         points=points_tables(fields, settings, own),
+        is_served=is_served,
         closed_at=closing if now > closing else "",
     )
 
