@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -29,7 +29,7 @@ from judge.remote.client import TOKEN_VARIABLE
 from judge.server.database import Database
 from judge.server.tokens import Tokens
 
-_PAUSE_S, _REPEATS = 2.0, 5
+_PAUSE_S, _REPEATS, _PUBLISHES_EVERY = 2.0, 5, 5
 
 
 @click.command()
@@ -85,17 +85,20 @@ def _session(url: str, token: str) -> judge.Session:
 
 
 def _send_all(
-    problem: str, files: Sequence[Path], sessions: Sequence[judge.Session], publish: bool
+    problem: str, files: Sequence[Path], sessions: Sequence[judge.Session], published: Container[Path] = ()
 ) -> list[judge.Result]:
     def send_share(number: int) -> list[judge.Result]:
-        share, evaluate = files[number :: len(sessions)], sessions[number].evaluate
-        return [evaluate(problem, file, publish=publish, timing="full" if publish else "quick") for file in share]
+        return [
+            sessions[number].evaluate(problem, file, **{"publish": True} if file in published else {"timing": "quick"})
+            for file in files[number :: len(sessions)]
+        ]
 
     with ThreadPoolExecutor(len(sessions)) as threads:
         return [result for share in threads.map(send_share, range(len(sessions))) for result in share]
 
 
 def _load(problem: str, files: Sequence[Path], tokens: Sequence[str]) -> None:
+    published = set(files[::_PUBLISHES_EVERY])
     answered_s, memory, is_over = defaultdict(list), [], threading.Event()
     with _server() as (url, process), ThreadPoolExecutor(1) as thread:
         sessions = [_session(url, token) for token in tokens]
@@ -114,15 +117,15 @@ def _load(problem: str, files: Sequence[Path], tokens: Sequence[str]) -> None:
 
         watching, start = thread.submit(watch), time.monotonic()
         try:
-            results = _send_all(problem, files, sessions, publish=True)
+            results = _send_all(problem, files, sessions, published)
         finally:
             is_over.set()
         watching.result()
     stored = {file.stem for file in Path("leaderboard/results").glob("*.json")}
-    print(
-        f"{len(results):,} results in {time.monotonic() - start:.0f} s: {dict(Counter(str(each.verdict) for each in results))}"
-    )
-    print(f"lost or stored twice: {len(stored ^ {each.id for each in results}) + len(files) - len(stored)}")
+    verdicts = dict(Counter(str(each.verdict) for each in results))
+    print(f"{len(results):,} results in {time.monotonic() - start:.0f} s: {verdicts}")
+    entered = {each.id for each in results if Path(files[0].parent, each.entry) in published}
+    print(f"lost or stored twice: {len(files) - len({each.id for each in results}) + len(stored ^ entered)}")
     print("the server's MiB at each fifth:", *(memory[len(memory) * fifth // 5 - 1] >> 20 for fifth in range(1, 6)))
     for name, seconds in answered_s.items():
         print(f"{name}: median {median(seconds):.3f} s, 95th percentile {quantiles(seconds, n=20)[-1]:.3f} s")
@@ -134,7 +137,7 @@ def _compare(problem: str, files: Sequence[Path], for_the_batch: Sequence[Path],
     with _server() as (url, _):
         sessions = [_session(url, token) for token in tokens]
         there_s, start = _verdict_s(sessions[0], problem, files[0]), time.monotonic()
-        list(map(accepted, _send_all(problem, files, sessions, publish=False)))
+        list(map(accepted, _send_all(problem, files, sessions)))
         served_s = time.monotonic() - start
     start = time.monotonic()
     batch = [sys.executable, "-m", "judge", "batch", ".", "batch", "--out", "scores", "--no-check"]
