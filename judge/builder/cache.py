@@ -51,7 +51,7 @@ class Shelf:
         except OSError as error:
             raise JudgeError(
                 f"the build cache {self._folder.parent} cannot be written ({error.strerror}). "
-                "Set JUDGE_CACHE to a folder that can."
+                "Set JUDGE_CACHE to a writable folder."
             ) from None
         with locked(self._folder / key):
             try:

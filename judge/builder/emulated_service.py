@@ -51,7 +51,7 @@ class EmulatedBuildService(BuildService):
             raise JudgeError(
                 f"it does not compile for the emulator:\n{error}\n"
                 "That is either a mistake, or something that is not emulated and needs a GPU. "
-                + ("nvcc did not confirm a mistake." if find_nvcc() else "There is no nvcc here to tell which.")
+                + ("A check with nvcc could not tell which." if find_nvcc() else "There is no nvcc here to tell which.")
             )
         self.made.append(info)
         return reply

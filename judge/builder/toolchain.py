@@ -51,7 +51,8 @@ def require_toolchain(with_cuda: bool) -> Toolchain:
 
 def _required(name: str, tool: Tool | None) -> Tool:
     if tool is None:
-        raise JudgeError(f"the build needs {name}, which this machine lacks. {HOW_TO_GET[name]}")
+        needed = "a C++ compiler" if name == "compiler" else name
+        raise JudgeError(f"the build needs {needed}, which this machine lacks. {HOW_TO_GET[name]}")
     return tool
 
 
@@ -90,10 +91,10 @@ def nvcc_mismatch(nvcc: Tool) -> str | None:
     if (major := wanted.partition(".")[0]) == nvcc.version.partition(".")[0]:
         return None
     # NVIDIA's wheels for CUDA 12 hold no nvcc.
-    wheel = f"`pip install 'cuda-toolkit[nvcc,cccl]=={wanted}.*'`, or " if int(major) >= 13 else ""
+    wheel = f"run `pip install 'cuda-toolkit[nvcc,cccl]=={wanted}.*'`, or " if int(major) >= 13 else ""
     return (
         f"This nvcc is {nvcc.version}, and torch is built for CUDA {wanted}. "
-        f"Get a matching one with {wheel}a CUDA {major} toolkit that CUDA_HOME names."
+        f"To get a matching nvcc, {wheel}install a CUDA {major} toolkit and set CUDA_HOME to it."
     )
 
 

@@ -53,7 +53,7 @@ class Workshop:
             return BuildFailed(_failed_runtimes[key])
         names = (DECLARATIONS, _LIBRARY) if plan.kind == "thin" else (_LIBRARY,)
         if not all(shelf.find(key, name) for name in names):
-            self.progress(f"Building {_TITLES[plan.kind]}, once for this toolchain. It takes about half a minute")
+            self.progress(f"Building {_TITLES[plan.kind]}. This takes about half a minute, and later runs reuse it")
             with shelf.claim(key):
                 if not all(shelf.find(key, name) for name in names):
                     with self._builder(plan) as (reply, scratch):

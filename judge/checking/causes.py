@@ -33,7 +33,7 @@ def likely_cause(
         advice = f"`tolerance: {{share: {share:g}}}` in problem.yaml would allow it, or " if share < 1 else ""
         yield f"{advice}break ties as the reference does"
     if name.startswith("input"):
-        yield "`scratch` in problem.yaml names the arguments whose contents are no part of the answer"
+        yield "if entries need not make this write, list the argument under `scratch` in problem.yaml"
 
 
 def _special_value(value: torch.Tensor, bounds: Bounds, comparison: Comparison) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _factor_or_precision(got: torch.Tensor, bounds: FloatBounds, comparison: Com
         if least <= error < most and bounds.relative < 30 * most and error > torch.finfo(got.dtype).eps:
             yield f"its errors are of the size that {precision} gives, about {error:.1g} of each value"
             needed = _rounded_up(max(10 * error, bounds.relative * comparison.ratio))
-            yield f"if that precision is meant, `tolerance: {needed:g}` in problem.yaml would allow it"
+            yield f"if that precision is intended, `tolerance: {needed:g}` in problem.yaml would allow it"
 
 
 def _neighbours_err_alike(got: torch.Tensor, bounds: FloatBounds) -> bool:

@@ -37,7 +37,7 @@ def _extent(comparison: Comparison, share: float) -> str:
     if comparison.off <= may_be_off and not comparison.misplaced:
         return f"taken together, its values are off by {comparison.overall:.3g} times what rounding can explain"
     counted = f"{comparison.off:,} of {comparison.total:,} values {'is' if comparison.off == 1 else 'are'} off"
-    return f"{counted} ({may_be_off:,} may be, if finite)" if share else counted
+    return f"{counted} (the problem allows {may_be_off:,}, if they are finite)" if share else counted
 
 
 def _coordinates(indices: torch.Tensor, shape: tuple[int, ...]) -> list[torch.Tensor]:

@@ -17,12 +17,12 @@ _KINDS = {"pytorch": "PyTorch", "cpp": "C++", "cuda": "CUDA", "emulated": "CUDA 
 
 
 @click.command()
-@click.option("--fix", is_flag=True, help="Set what the contest's repository on GitHub lacks.")
+@click.option("--fix", is_flag=True, help="Change the settings of the contest's GitHub repository as advised.")
 @json_option
 def doctor(fix: bool, as_json: bool) -> None:
     """Say what this machine has, what it lacks, and how to get it.
 
-    In a contest on GitHub it checks the repository's settings too, with the token in GITHUB_TOKEN.
+    In a contest on GitHub it also checks the repository's settings, which needs a token in GITHUB_TOKEN.
     """
     from judge.session.checkup import examine
 
@@ -60,5 +60,8 @@ def _repository_checks(fix: bool) -> list["Check"]:
         settings = contest.settings()
         return check_repository(host, bool(settings.gpu) and not settings.scores_on("cpu", ""), fix)
     if fix:
-        raise UsageError("--fix works in a contest that has the workflows, and whose remote origin is on GitHub.")
+        raise UsageError(
+            "--fix changes a repository's settings on GitHub. Run it in a contest that has the workflows "
+            "from `judge init`, and whose git remote `origin` is on GitHub."
+        )
     return []

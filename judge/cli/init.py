@@ -10,11 +10,19 @@ from judge.common.text import printable
 
 @click.command()
 @click.argument("folder", default=".")
-@click.option("--gpu", default="", metavar="NAME", help="Words from the name of the GPU that scores, such as H100.")
-@click.option("--judge", "pin", metavar="URL@COMMIT", help="What the workflows install. The default is this judge.")
+@click.option("--gpu", default="", metavar="NAME", help="The GPU model whose times count, such as H100, or cpu.")
+@click.option(
+    "--judge",
+    "pin",
+    metavar="URL@COMMIT",
+    help="The git URL and commit from which the GitHub workflows install the judge. By default, where yours came from.",
+)
 @json_option
 def init(folder: str, gpu: str, pin: str | None, as_json: bool) -> None:
-    """Make FOLDER, by default the current one, a contest. No file that is there is changed."""
+    """Start a contest in FOLDER, by default the current folder.
+
+    It writes contest.yaml, the contest's folders and its GitHub workflows. No existing file is overwritten.
+    """
     from judge.authoring.creating import INSTALLER, create_contest
     from judge.authoring.pin import checked_pin, own_pin
 
@@ -22,12 +30,18 @@ def init(folder: str, gpu: str, pin: str | None, as_json: bool) -> None:
     root, written = create_contest(folder, gpu, pin)
     warnings = []
     if not pin and root / INSTALLER in written:
-        warnings.append(f"This judge came from no public git URL. Before you push, set JUDGE in {INSTALLER}.")
+        warnings.append(
+            "This judge was not installed from a public git URL, so the GitHub workflows cannot install it. "
+            f"Before you push, set JUDGE in {INSTALLER}."
+        )
     if not gpu and root / "contest.yaml" in written:
-        warnings.append("Name the GPU that scores in contest.yaml. Until then, pull requests are only checked.")
+        warnings.append(
+            "Name the GPU whose times count in contest.yaml, as in `gpu: H100`. "
+            "Until then, pull requests are checked for correctness but not ranked."
+        )
     if as_json:
         print_json({"contest": str(root), "files": list(map(str, written)), "warnings": warnings})
         return
     lines = [f"wrote {os.path.relpath(path)}" for path in written]
-    lines.append(f"{root} is a contest. There, `judge problem new ID` or `judge problem import SOURCE` adds problems.")
+    lines.append(f"{root} is a contest. In it, add problems with `judge problem new` or `judge problem import`.")
     click.echo(printable("\n".join([*lines, *warnings])))

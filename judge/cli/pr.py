@@ -27,17 +27,35 @@ _EXCLUDES = {
 @click.command()
 @click.argument("number", type=click.IntRange(1), required=False)
 @click.option("--open", "every_open", is_flag=True, help="Judge every open pull request that lacks a verdict.")
-@click.option("--publish", is_flag=True, help="Judge the merged ones that have no results, and push those.")
-@click.option("--base", metavar="REF", help="Judge offline, as a pull request into REF, and print the comment.")
-@click.option("--head", metavar="REF", help="With --base: what is proposed. The default is HEAD.")
-@click.option("--author", metavar="NAME", help="With --base: who proposes it.")
-@click.option("--received", metavar="TIME", help="With --base: when it was handed in. The default is now.")
-@click.option("--save", type=_FILE, help="Judge, and write to FILE in place of the host.")
-@click.option("--post", type=_FILE, help="Judge nothing, and post or publish what --save wrote.")
-@click.option("--host", "kind", type=click.Choice(["github", "gitee"], case_sensitive=False))
-@click.option("--repo", metavar="OWNER/NAME", help="By default, this and --host come from the remote origin.")
-@click.option("--api-url", metavar="URL", help="The API's address, for a self-hosted server.")
-@click.option("--allow-unconfined", is_flag=True, help="Go ahead without the whole sandbox.")
+@click.option(
+    "--publish",
+    is_flag=True,
+    help="Judge the merged pull requests that have no results yet, and push their results. "
+    "With --base, record the results in leaderboard/ and push nothing.",
+)
+@click.option(
+    "--base",
+    metavar="REF",
+    help="Judge a local branch as if it were a pull request into REF, and print the comment instead of posting it.",
+)
+@click.option("--head", metavar="REF", help="With --base: the branch or commit to judge. The default is HEAD.")
+@click.option("--author", metavar="NAME", help="With --base: the author to credit with the entries.")
+@click.option(
+    "--received",
+    metavar="TIME",
+    help="With --base: when the work was handed in, such as '2026-01-31 18:00+08:00'. The default is now.",
+)
+@click.option("--save", type=_FILE, help="Write the verdicts to FILE, instead of posting or publishing them.")
+@click.option("--post", type=_FILE, help="Post or publish the verdicts that --save wrote to FILE, without judging.")
+@click.option(
+    "--host",
+    "kind",
+    type=click.Choice(["github", "gitee"], case_sensitive=False),
+    help="Where the repository is hosted. The default comes from the git remote `origin`.",
+)
+@click.option("--repo", metavar="OWNER/NAME", help="The repository. The default comes from the git remote `origin`.")
+@click.option("--api-url", metavar="URL", help="The address of the host's API, if you run your own GitHub or Gitee.")
+@click.option("--allow-unconfined", is_flag=True, help="Run even if this machine offers only part of the sandbox.")
 @device_option
 @json_option
 def pr(
@@ -59,7 +77,10 @@ def pr(
 ) -> Status:
     """Judge a pull request against the base branch, and post the verdict as a comment.
 
-    In a workflow, NUMBER is that of the event. The token is in GITHUB_TOKEN or GITEE_TOKEN.
+    NUMBER is the pull request's number. In a GitHub workflow it defaults to the pull request that started the
+    workflow. Put an access token in GITHUB_TOKEN or GITEE_TOKEN.
+
+    To try a branch on your own machine, with no token, run `judge pr --base main`.
     """
     from judge.contest.pulls.bot import Bot
     from judge.contest.pulls.comment import comment_on
@@ -113,9 +134,9 @@ def _refuse_mixed_options() -> None:
         if others := sorted(given.intersection(_EXCLUDES[option])):
             raise UsageError(f"{option} cannot go with {others[0]}.")
     if "--base" not in given and given & {"--head", "--author"}:
-        raise UsageError("--head and --author go with --base. On a host, the author is who opened the pull request.")
+        raise UsageError("--head and --author go with --base. Otherwise the author is whoever opened the pull request.")
     if "--base" not in given and "--received" in given:
-        raise UsageError("--received goes with --base. On a host, an entry dates from when the host received it.")
+        raise UsageError("--received goes with --base. Otherwise an entry dates from when GitHub or Gitee received it.")
 
 
 def _time_of_receipt(typed: str | None) -> str:

@@ -26,12 +26,12 @@ _MARKS = {
 @click.argument("names", metavar="[PROBLEM]...", nargs=-1)
 @device_option
 @json_option
-@click.option("--seed", type=int, metavar="N", help="Use the inputs of the check that had this seed.")
-@click.option("--no-sandbox", is_flag=True, help="Run the problem with your own rights.")
+@click.option("--seed", type=int, metavar="N", help="Repeat an earlier check's inputs. A failed check prints its seed.")
+@click.option("--no-sandbox", is_flag=True, help="Run the problem's code outside the sandbox, with your permissions.")
 def check(names: tuple[str, ...], device: str, as_json: bool, seed: int | None, no_sandbox: bool) -> Status:
     """Check that a problem works, and that trivial answers, such as all zeros, cannot pass it.
 
-    With no PROBLEM, it checks all of the contest's own. The exit status is 2 if one fails.
+    With no PROBLEM, it checks every problem in the contest's problems/ folder. The exit status is 2 if one fails.
     """
     from judge.authoring.check import Checked, ProblemChecker, invalid
     from judge.cli.progress import showing_progress

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 def import_problems(sources: tuple[str, ...], as_json: bool) -> Status:
     """Import KernelBench, GPUCodeForces or GPU MODE problems, with their entries.
 
-    SOURCE is a KernelBench checkout, level, file or folder of runs, or a checkout, season or problem folder of the
-    other two. None of its code is run, and no file of the contest is overwritten.
+    SOURCE is a checkout of one of those projects, or a part of it: a level such as level1, a season such as S1, a
+    single problem, or a folder of generated KernelBench entries. None of its code is run, and no file of the contest
+    is overwritten.
     """
     from judge.authoring.importing import import_sources
     from judge.common.codec import encode
@@ -49,9 +50,7 @@ def _remarks(report: "Report") -> Iterator[str]:
     for problem in report.problems:
         if problem.hides_bundled:
             yield f"! {problem.id}   hides the bundled problem of the same id."
-        yield from (
-            f"! {problem.id}   {path} differs from what the import gives, and is kept." for path in problem.kept
-        )
+        yield from (f"! {problem.id}   {path} differs from the imported version, and is kept." for path in problem.kept)
     for problem in report.problems:
         errors = [problem.error, *(entry.error for entry in problem.entries)]
         yield from (f"✗ {problem.id}   {error}" for error in errors if error)

@@ -13,7 +13,10 @@ from judge.common.text import printable
 @click.argument("name", metavar="ID")
 @json_option
 def new(name: str, as_json: bool) -> None:
-    """Write a small problem and an entry for it, to be edited."""
+    """Create a small working problem and an entry for it, for you to edit.
+
+    ID is the problem's folder under problems/, such as week1/gate. No existing file is overwritten.
+    """
     from judge.authoring.creating import create_problem
     from judge.problems.contest import Contest
 

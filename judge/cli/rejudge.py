@@ -14,13 +14,14 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("problem", required=False)
 @click.option("--all", "everything", is_flag=True, help="Also judge the entries for which nothing has changed.")
-@click.option("--allow-unconfined", is_flag=True, help="Go ahead without the whole sandbox.")
+@click.option("--allow-unconfined", is_flag=True, help="Run even if this machine offers only part of the sandbox.")
 @device_option
 @json_option
 def rejudge(problem: str | None, everything: bool, allow_unconfined: bool, device: str, as_json: bool) -> Status:
-    """Judge the published entries again where the problem, the toolchain or the GPU has changed.
+    """Judge published entries again, if their problem, the toolchain or the GPU has changed.
 
-    They keep their authors and dates. The exit status is 3 if one could not be judged or stored.
+    With PROBLEM, only that problem's entries are judged. Each new result replaces the old one in the standings, and
+    keeps its author and date. The exit status is 3 if an entry could not be judged or its result could not be stored.
     """
     from judge.contest.rejudging import Rejudging
     from judge.problems.contest import Contest

@@ -20,7 +20,7 @@ from judge.timing.times import Times, times_from
 TimedWorkloads = Sequence[tuple[TimedWorkload, Times]]
 _MESSAGE_LENGTH, _LOG_LENGTH = 6000, 8000
 _METHOD_NOTES = {
-    Method.SPAN_WITH_HOST_WORK: "works on the host between its launches, and the GPU's wait for that counts.",
+    Method.SPAN_WITH_HOST_WORK: "works on the host between its launches, and the GPU's idle time there counts.",
     Method.SPAN_ON_OTHER_STREAM: (
         "launches on a stream that does not wait for the current one, so its host work counts. "
         "Call stream.wait_stream(torch.cuda.current_stream()) first."
@@ -138,13 +138,13 @@ def _weaknesses(timed: TimedWorkload) -> Iterator[str]:
     if not timed.inputs_vary:
         yield "get_inputs() gives the same tensors every time, so an answer could be stored"
     elif timed.trivial_answer:
-        yield f"{timed.trivial_answer} would have passed every call, so this problem cannot tell who does the work"
+        yield f"{timed.trivial_answer} would have passed every call, so an entry need not compute anything"
 
 
 def _about_the_calls(job: Job, evidence: Evidence) -> Iterator[str]:
     checked = evidence.checked
     if checked.needed_reruns and not job.problem.allclose:
-        yield "Some values differ from the reference's by rounding, as its runs in a wider dtype showed."
+        yield "Some values differ from the reference's, but its runs in a wider dtype show that this is only rounding."
     if checked.most_forgiven and not job.problem.allclose:
         yield f"Up to {checked.most_forgiven:,} values of an output differed, which this problem allows."
     if left_out := evidence.plan.left_out:
@@ -152,7 +152,7 @@ def _about_the_calls(job: Job, evidence: Evidence) -> Iterator[str]:
     if evidence.hidden_tests == "passed":
         yield "It passed the problem's hidden tests too."
     elif job.problem.hidden_tests and left_out:
-        yield "The hidden tests were left out with them."
+        yield "The hidden tests were left out too."
     if failed := evidence.execution.failed_build:
         yield f"A build failed, and the entry went on without it: {failed.splitlines()[0]}"
 
@@ -160,7 +160,7 @@ def _about_the_calls(job: Job, evidence: Evidence) -> Iterator[str]:
 def _about_the_times(job: Job, timed: TimedWorkload, times: Times) -> Iterator[str]:
     measurement = timed.measurement
     if timed.calls < MIN_CALLS:
-        yield f"Its calls take long, so it got only {timed.calls}, and the check and the times are less sure."
+        yield f"Its calls take long, so it got only {timed.calls} calls. The verdict and the times are less certain."
     for name, samples in (("entry", measurement.entry), ("reference", measurement.reference)):
         if samples.method in _METHOD_NOTES:
             yield f"The {name} {_METHOD_NOTES[samples.method]}"
@@ -169,7 +169,7 @@ def _about_the_times(job: Job, timed: TimedWorkload, times: Times) -> Iterator[s
     if job.problem.rank_unconfirmed and not times.is_confirmable:
         yield "The referee's clock did not confirm this time, which this contest allows."
     if times.reference_was_slowed:
-        yield "The reference was faster once the entry had ended, so only that time counts."
+        yield "The reference was faster once the entry had ended, so the speedup uses that later time."
     yield from measurement.disturbances
 
 
@@ -182,7 +182,7 @@ def _how_it_was_judged(job: Job, evidence: Evidence, verdict: Verdict) -> Iterat
     if job.problem.precision:
         yield f"Floating-point weights and inputs were cast to {job.problem.precision}."
     if execution.has_checker and verdict is Verdict.ACCEPTED:
-        yield "The problem's own check_output decided."
+        yield "The problem's own check_output decided whether the output is right."
     elif job.problem.allclose:
         yield "KernelBench's allclose decided, and not the judge's own rule."
     if execution.dropout_off:

@@ -15,8 +15,8 @@ from judge.protocol.messages import Arithmetic
 from judge.protocol.values import answer_parts, stored_size, tensors
 from judge.results.result import Bound, Floor, Throughput
 
-BEATEN = "No floor is given, since the entry gets by with less reading or arithmetic than the reference's call shows."
-UNMEASURED = "No floor is given, since the GPU's ceilings could not be measured. It may be too full."
+BEATEN = "No floor is given, since the entry beats it: it must read or compute less than the reference does."
+UNMEASURED = "No floor is given, since the GPU's peak rates could not be measured. Its memory may be too full."
 UNCOUNTED = "Some of the reference's arithmetic could not be counted, so the floor and the throughput leave it out."
 
 

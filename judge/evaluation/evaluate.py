@@ -68,7 +68,7 @@ def _with_equal_weights(blank: Evidence, context: RunContext, replayed: int | No
         return evidence, used
     if not evidence.execution.may_have_other_weights:
         return evidence, used
-    context.progress("Starting again, with the weights drawn on one core")
+    context.progress("Starting again, with exactly the weights that torch generates for the seed")
     gc.collect()
     return _in_memory_that_fits(blank, replace(context, draws_in_parallel=False), replayed)
 

@@ -19,7 +19,7 @@ from judge.workers.endings import RejectionError
 
 _FAILS = "it fails one of the problem's hidden tests"
 _NOT_RUN = "the problem's hidden tests could not be run"
-_ADVICE = "Its organiser can see why with `judge problem check`."
+_ADVICE = "An organiser can see why with `judge problem check`."
 
 
 def check_hidden_tests(context: RunContext, workload: Workload) -> Ending | None:

@@ -116,7 +116,7 @@ class Oracle:
         if not any(each.is_far_off(got[name]) for name, each in missed.items()):
             raise JudgeError(
                 "its output differs a little from the reference's, and this device has no room for the runs that tell "
-                f"rounding from a fault. It needs a device with more memory.\n{wrong}"
+                f"rounding from a bug. Judge it on a device with more memory.\n{wrong}"
             )
 
     def _to_compare(self, case: Case, output: Value, layout: Value, arena: Arena) -> Outputs | str:

@@ -98,7 +98,10 @@ def _torch_and_gpu() -> tuple[Check, Check]:
     version = f"{torch.__version__}, {build}" if is_for_nvidia() else torch.__version__
     found = Check("torch", supported, version, "" if supported else _GET_TORCH)
     if reason := why_no_gpu():
-        advice = "Install a build of torch that suits the card and its driver (see `nvidia-smi`), and unhide the GPU."
+        advice = (
+            "Install a build of torch that suits the card and its driver (see `nvidia-smi`), "
+            "and check that CUDA_VISIBLE_DEVICES does not hide the GPU."
+        )
         if not nvml.gpu_names():
             advice = "Timing a CUDA entry needs a GPU and its driver. In a container, pass `--gpus all`."
         return found, Check("GPU", False, reason, advice)
@@ -116,7 +119,7 @@ def _nvcc() -> Check:
     check = _tool("nvcc", nvcc := find_nvcc())
     if nvcc and (advice := nvcc_mismatch(nvcc)):
         return Check(
-            "nvcc", True, check.found, f"Entries that ask torch for the GPU's properties get no verdict. {advice}"
+            "nvcc", True, check.found, f"Entries that ask torch for the GPU's properties get judge_error. {advice}"
         )
     return check
 
@@ -126,4 +129,4 @@ def _cache() -> Check:
     existing = next(path for path in (folder, *folder.parents) if os.path.exists(path))
     if existing.is_dir() and os.access(existing, os.W_OK):
         return Check("build cache", True, str(folder))
-    return Check("build cache", False, f"{folder} cannot be written", "Set JUDGE_CACHE to a folder that can.")
+    return Check("build cache", False, f"{folder} cannot be written", "Set JUDGE_CACHE to a writable folder.")

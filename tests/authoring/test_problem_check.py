@@ -109,7 +109,7 @@ def test_independent_vectors_spoil_the_cosine_loss(check):
     source = (ROOT / "problems/S1/37/reference.py").read_text()
     Path("weak.py").write_text(f"{source}\ndef correlated_pairs(): return torch.randn(2, N, C, H, W).unbind()\n")
     failed = [finding.message for finding in check("weak.py").findings if finding.status == "failed"]
-    assert any("input 0 redrawn" in message or "input 1 redrawn" in message for message in failed), failed
+    assert any("input 0 replaced" in message or "input 1 replaced" in message for message in failed), failed
 
 
 @pytest.mark.slow

@@ -72,7 +72,8 @@ def test_errors_exit_with_2_and_keep_json_valid(arguments, kind, cause):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("variable", "cause"), [("CXX", "the build needs compiler"), ("JUDGE_CACHE", "Set JUDGE_CACHE to a folder")]
+    ("variable", "cause"),
+    [("CXX", "the build needs a C++ compiler"), ("JUDGE_CACHE", "Set JUDGE_CACHE to a writable folder")],
 )
 def test_the_machines_trouble_exits_with_3(variable, cause):
     done = cli("run", AFFINE, AFFINE / "rejected/cpp_typo.py", "--device", "cpu", **{variable: "/dev/null/missing"})

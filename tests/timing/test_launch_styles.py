@@ -55,7 +55,7 @@ def test_a_slow_entry_gets_few_calls(judged):
     # Its real time counts for the budget, and the simulated one for the policy.
     result = judged("time.sleep(0.05)\nreturn double(double(x, 200_000), 224_000)", "import time")
     assert (result.time_us, 6 <= result.calls <= 12) == (424_000, True), result.calls
-    assert f"Its calls take long, so it got only {result.calls}," in timing_notes(result)
+    assert f"Its calls take long, so it got only {result.calls} calls." in timing_notes(result)
 
 
 def test_host_work_between_two_launches_counts(judged):

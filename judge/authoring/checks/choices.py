@@ -4,7 +4,7 @@ from judge.authoring.checks.subject import Subject
 from judge.protocol.jobs import Finding
 
 _DRAWS = 3
-_OTHER_ANSWER = "with ties broken the other way, or with other signs of its vectors, the reference is rejected"
+_OTHER_ANSWER = "the reference's answer is rejected if ties are broken the other way, or if its vectors change sign"
 
 
 def other_right_answers(subject: Subject) -> Finding:
@@ -23,5 +23,9 @@ def other_right_answers(subject: Subject) -> Finding:
         )
         return Finding("several_answers", "failed", message, advice)
     if replica.broken:
-        return Finding("several_answers", "skipped", "no run could be made with other choices among ties and signs")
-    return Finding("several_answers", "passed", "no right answer was rejected for its ties or signs")
+        return Finding("several_answers", "skipped", "the reference could not be run with other ties and signs")
+    return Finding(
+        "several_answers",
+        "passed",
+        "breaking ties the other way or flipping arbitrary signs gets no right answer rejected",
+    )

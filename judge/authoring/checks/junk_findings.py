@@ -19,24 +19,28 @@ _KINDS = {
     ),
     "constant": (
         "a constant",
-        "The answer is NaN or hardly moves, as a mean over many independent values does. Let each draw have a scale, "
-        "an offset or a correlation of its own, or return the values before they are reduced.",
+        "The answer is NaN or hardly varies, like a mean over many independent values. Have get_inputs() pick a "
+        "random scale, offset or correlation on each call, or return the values before they are reduced.",
     ),
     "input": (
         "an input handed back",
-        "The model, with any dropout off, hardly changes these inputs. Draw values on which it acts: torch.randn has "
-        "negative ones, and torch.rand has none.",
+        "The model, with any dropout off, hardly changes these inputs. Generate values that it changes. For example, "
+        "a ReLU needs negative values, which torch.randn gives and torch.rand does not.",
     ),
     "other_draw": (
-        "another draw's answer",
-        "The answer hardly depends on the draw. Let each draw have a scale, an offset or a correlation of its own.",
+        "the answer for other inputs",
+        "The answer hardly depends on the inputs. Have get_inputs() pick a random scale, offset or correlation on "
+        "each call.",
     ),
     "redrawn": (
-        "the answer with {input} redrawn",
-        "An entry need not read that input. Give it more weight, draw it in step with the others (independent vectors "
-        "are all but orthogonal), or remove it.",
+        "the answer with {input} replaced by other random values",
+        "An entry need not read that input. Give it more influence, correlate it with the other inputs (independent "
+        "random vectors are nearly orthogonal), or remove it.",
     ),
-    "mixed": ("a trivial answer for each output", "No output takes any work. See what passes for each."),
+    "mixed": (
+        "a trivial answer for each output",
+        "An entry can pass without computing any output. The warnings say which answer passes for each.",
+    ),
     "largest": (
         f"the answer with all but its largest {KEPT_SHARE:.0%} zeroed",
         "A few values dwarf the rest, which then go unchecked. Narrow the inputs' range, or return a logarithm.",
@@ -46,11 +50,13 @@ _KINDS = {
 
 def varying_findings(input_tensors: Sequence[Location], varying: Collection[Location]) -> Iterator[Finding]:
     if not varying:
-        advice = "Draw them inside get_inputs(), with torch's own generator, and not once at import."
+        advice = "Generate them inside get_inputs(), with torch's random functions, and not once at import."
         yield Finding("inputs", "failed", "get_inputs() gives the same values for every seed", advice)
     elif fixed := [place_name("input", location) for location in input_tensors if location not in varying]:
-        advice = "Draw it at random, or make it an argument of the model."
-        yield Finding("inputs", "warning", f"an entry can assume what never changes: {', '.join(fixed)}", advice)
+        advice = "Generate random values for it, or pass it to the model's constructor instead."
+        yield Finding(
+            "inputs", "warning", f"an entry can hard-code these inputs, which never change: {', '.join(fixed)}", advice
+        )
     else:
         yield Finding("inputs", "passed", "the inputs change with the seed")
 
@@ -71,7 +77,9 @@ def junk_findings(
         elif kind != "mixed" or failed == {"mixed"}:
             yield Finding(kind, "failed", message, advice + leniency)
     for location in inseparable:
-        yield Finding("redrawn", "skipped", f"no run could be made with {place_name('input', location)} alone redrawn")
+        yield Finding(
+            "redrawn", "skipped", f"the reference could not be run with only {place_name('input', location)} replaced"
+        )
     for (kind, name), tally in by_output.items():
         if tally.is_too_high and kind not in failed:
             answer, advice = _KINDS[kind]
@@ -80,4 +88,4 @@ def junk_findings(
 
 
 def _share(tally: Tally) -> str:
-    return f"{tally.passes or 'none'} of {tally.draws} draws"
+    return f"{tally.passes or 'none'} of {tally.draws} sets of inputs"

@@ -89,11 +89,13 @@ def _trivial_findings(context: RunContext) -> Iterator[Finding]:
 def _findings(context: RunContext, result: Result) -> Iterator[Finding]:
     """Gives each check that all workloads pass once, and every other finding with its workload's name."""
     if not result.accepted:
-        advice = "No entry could do better. Fix the reference, or raise the limits in problem.yaml."
-        yield Finding("own_entry", "failed", f"as its own entry it gets {result.verdict}: {result.message}", advice)
+        advice = "Right entries would be rejected too. Fix the reference, or raise the limits in problem.yaml."
+        yield Finding(
+            "own_entry", "failed", f"judged as an entry, the reference gets {result.verdict}: {result.message}", advice
+        )
         return
     hidden = ", and on the hidden tests" if context.job.problem.hidden_tests else ""
-    yield Finding("own_entry", "passed", f"the reference passes as its own entry, on {result.calls:,} calls{hidden}")
+    yield Finding("own_entry", "passed", f"judged as an entry, the reference passes on {result.calls:,} calls{hidden}")
     workloads = _workloads_to_check(context)
     times_us = [each.reference_us for each in result.workloads or (result,)]
     if unchecked := len(context.job.problem.settings.workloads or [{}]) - sum(each.is_timed for each in workloads):
@@ -159,9 +161,9 @@ def _second_copy(subject: Subject) -> tuple[Finding, bool]:
         if oracle.replica_mismatch(replica, case, unless_broken=True):
             oracle.require_repeatable(case)
         if replica.broken:
-            return Finding("repeatable", "skipped", "no second copy could be run"), False
+            return Finding("repeatable", "skipped", "a second copy of the reference could not be run"), False
         keeps_state = oracle.replica_mismatch(replica, case) is not None
-    message = "a second copy gives the same answer"
+    message = "a second copy of the reference gives the same answer"
     if subject.dropout_off:
         message += ", with dropout off"
     return Finding("repeatable", "passed", message), keeps_state
@@ -185,7 +187,7 @@ def _parameters(subject: Subject, keeps_state: bool) -> Finding:
     if not plain:
         return Finding("parameters", "passed", "no parameter is all ones or all zeros")
     more = f" and {len(plain) - _NAMED_WEIGHTS:,} more" if len(plain) > _NAMED_WEIGHTS else ""
-    message = f"an entry can ignore what is all ones or all zeros: {', '.join(plain[:_NAMED_WEIGHTS])}{more}"
+    message = f"an entry can ignore weights that are all ones or all zeros: {', '.join(plain[:_NAMED_WEIGHTS])}{more}"
     if keeps_state:
         message += ", unless forward updates it"
     advice = "Give them random values in Model.__init__, as with nn.init.uniform_(self.norm.weight, 0.5, 1.5)."

@@ -36,7 +36,9 @@ def rounding(subject: Subject) -> Iterator[Finding]:
                     if _is_inexact(errors, relative, tolerance):
                         inexact.add(name)
     if not counted:
-        yield Finding("rounding", "skipped", "no float64 run could be made to compare with, so its error is unknown")
+        yield Finding(
+            "rounding", "skipped", "the reference could not be run in float64, so its rounding error is unknown"
+        )
     elif objections := list(_objections(noisy, counted, inexact)):
         yield from objections
     else:
@@ -48,15 +50,15 @@ def _objections(noisy: Counter[str], counted: Counter[str], inexact: set[str]) -
         if 2 * noisy[name] > total:
             message = f"{name} is mostly rounding noise: {noisy[name] / total:.0%} of it is far from a float64 run"
             advice = (
-                "Only the reference's own order of operations gives that. Remove the step that cancels or underflows, "
-                "such as the mean of what was just normalised, or a long product."
+                "An entry can match it only by using the same order of operations. Remove the step that cancels or "
+                "underflows, such as the mean of what was just normalised, or a long product."
             )
             yield Finding("rounding", "failed", message, advice)
         elif name in inexact:
             message = f"the reference is inexact: {name} differs from a float64 run by more than the tolerance"
             advice = (
                 "Entries are allowed an error of that size too, so small bugs can pass. Compute it more exactly if "
-                "that is not meant."
+                "you do not want that."
             )
             yield Finding("rounding", "warning", message, advice)
 
@@ -72,18 +74,18 @@ def half_precision(subject: Subject) -> Iterator[Finding]:
             if not any(value.dtype == "float32" for value in given) or (is_narrow and tensors(case.answer)):
                 return
             if (output := reference.ask(replica, case)) is None:
-                yield Finding("half_precision", "skipped", "no float16 run could be made")
+                yield Finding("half_precision", "skipped", "the reference could not be run in float16")
                 return
             halves = subject.outputs(output)
             for name, answer in subject.answers(case, {}).items():
                 counted[name] += len(answer.values)
                 if name not in halves or not answer.is_met_by(flat(halves[name]).to(answer.values.dtype)):
-                    yield Finding("half_precision", "passed", "the reference in float16 fails")
+                    yield Finding("half_precision", "passed", "computing in float16 is not precise enough to pass")
                     return
             if subject.oracle.rerunner.failed:
                 break  # Its process may have gone with it.
-    advice = "An entry may then use float16 too. If that is not meant, lower the tolerance or return finer values."
-    yield Finding("half_precision", "warning", "the problem is in float32, and the reference in float16 passes", advice)
+    advice = "If entries should not use float16, lower the tolerance or return values that need more precision."
+    yield Finding("half_precision", "warning", "the problem is in float32, but computing in float16 passes too", advice)
 
 
 def _enough_draws(counted: Counter[str]) -> Iterator[int]:

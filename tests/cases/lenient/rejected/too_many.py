@@ -1,6 +1,6 @@
 """96 wild values, where 61 may be."""
 # verdict: wrong_answer
-# says: 96 of 6,144 values are off (61 may be
+# says: 96 of 6,144 values are off (the problem allows 61
 
 from torch import nn
 
