@@ -15,7 +15,7 @@ from judge.protocol.messages import Arithmetic
 from judge.protocol.values import answer_parts, stored_size, tensors
 from judge.results.result import Bound, Floor, Throughput
 
-BEATEN = "No floor is given, since the entry beats it: it must read or compute less than the reference does."
+BEATEN = "No floor is given, since the entry beats it, apparently by reading or computing less than the reference."
 UNMEASURED = "No floor is given, since the GPU's peak rates could not be measured. Its memory may be too full."
 UNCOUNTED = "Some of the reference's arithmetic could not be counted, so the floor and the throughput leave it out."
 
