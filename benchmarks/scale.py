@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks.copies import disguised
 from benchmarks.pairs import ROOT
 from judge.authoring.creating import create_contest
 from judge.problems.sources import Sources
@@ -40,11 +39,12 @@ COMMANDS = {
 }
 LARGE_RESULTS, LARGE_AUTHORS, LARGE_PROBLEMS = 10_000, 300, 250
 COMPARED = {
-    "site, in a new folder": COMMANDS["site"],
-    "site, over an earlier build": COMMANDS["site"],
-    "board": ("board",),
-    "--help": ("--help",),
+    "site, in a new folder": (("site",), 1),
+    "site, over an earlier build": (("site",), 1),
+    "board": (("board",), 10),
+    "--help": (("--help",), 30),
 }
+"""Each command's arguments, and how often it runs in one round."""
 
 
 class Usage(NamedTuple):
@@ -90,14 +90,16 @@ def _compare(other: Path, repeats: int) -> None:
     runs = {(name, tree): list[Usage]() for name in COMPARED for tree in (other, ROOT)}
     with tempfile.TemporaryDirectory() as scratch:
         root = _large_contest(scratch)
+        sites = {other: root / "other-site", ROOT: root / "site"}
         for tree in (other, ROOT):
             _measure(("board",), root, tree)  # Compiles the modules, and brings the results into the page cache.
         for _ in range(repeats):
             for tree in (other, ROOT):
-                shutil.rmtree(root / "site", ignore_errors=True)
-                for name, arguments in COMPARED.items():
-                    count = 10 if name == "--help" else 1
-                    runs[name, tree] += [_measure(arguments, root, tree) for _ in range(count)]
+                shutil.rmtree(sites[tree], ignore_errors=True)
+            for name, (arguments, count) in COMPARED.items():
+                for tree in (other, ROOT) * count:
+                    out = ("--out", str(sites[tree])) if arguments == ("site",) else ()
+                    runs[name, tree].append(_measure((*arguments, *out), root, tree))
     print(
         f"{'judge':<28}{'other, s':>10}{'this, s':>10}{'ratio':>7}{'other, CPU s':>14}{'this, CPU s':>14}{'ratio':>7}"
     )
@@ -123,7 +125,7 @@ def _fill(store: Store, size: int, authors: int, problems: Sequence[str]) -> Non
     """Publishes distinct entries, made from the project's own for S1, and spreads them evenly over the problems."""
     own, chance = Store(ROOT / "leaderboard"), random.Random(0)
     results = [result for result in own.load().published if result.problem.startswith("S1/")]
-    models = [(result, disguised(entry, 0)) for result in results if (entry := own.sources(result))]
+    models = [(result, entry) for result in results if (entry := own.sources(result))]
     for number in range(size):
         model, entry = models[number % len(problems) % len(models)]
         # Five names that no other entry has, since the site colours a name faster the second time.

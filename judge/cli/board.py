@@ -1,5 +1,6 @@
 """Implements `judge board`."""
 
+import gc
 from dataclasses import replace
 
 import click
@@ -77,6 +78,9 @@ def board(
         raise UsageError(f"{'--by-author' if by_author else '--overall'} covers all problems, so it takes no PROBLEM.")
     if by_author and (verdict or since):
         raise UsageError("--by-author shows points and no runs, so it takes neither --verdict nor --since.")
+    # Results hold no cycles, and looking for them takes a twentieth of the time.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
     source = contest_here() if server is None else contest_on(server)
     settings = source.settings
     fields = standings(source.published, [] if published else source.local, settings)

@@ -60,7 +60,7 @@ def _table(
     grid = frame.pivot_table(index="author", columns="problem", values="points", aggfunc="max")
     grid = grid.reindex(index=range(len(authors)), columns=range(len(problems))).round(2)
     lines = []
-    for author, cells in zip(authors, grid.to_numpy(dtype=object, na_value=None).tolist(), strict=True):
+    for author, cells in zip(authors, grid.astype(object).where(grid.notna(), None).to_numpy().tolist(), strict=True):
         if standing := ranked.get(author):
             lines.append(AuthorPoints(standing.rank, standing.author, standing.solved, standing.points, cells))
         else:

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -121,11 +122,12 @@ class Store:
         self.derive_tables(True, settings)
 
     def entry_folder(self, result: Result, published: bool) -> Path:
-        return self._results_folder(published) / "entries" / (re.sub(r"\W", "_", result.entry_hash)[:64] or "_")
+        return self._results_folder(published).joinpath("entries", re.sub(r"\W", "_", result.entry_hash)[:64] or "_")
 
     def sources(self, result: Result, published: bool = True) -> Sources | None:
         """Reads the files that were judged. If they are lost or changed, it logs a warning and returns None."""
-        found = read_stored_entry(folder := self.entry_folder(result, published), result)
+        folder = self.entry_folder(result, published)
+        found = _intact_single_file(folder, result) or read_stored_entry(folder, result)
         if found is None and folder not in self._lost:
             self._lost.add(folder)
             whose = f"{result.entry} by {result.author} for {result.problem}"
@@ -161,6 +163,18 @@ class Store:
 
     def _results_folder(self, published: bool) -> Path:
         return self.folder / ("results" if published else "local")
+
+
+def _intact_single_file(folder: Path, result: Result) -> Sources | None:
+    """Reads an entry of one file without searching its folder. Most entries are of this kind."""
+    if len(result.entry_files) != 1 or "/" in (name := result.entry_files[0]):
+        return None
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(os.lstat(path := f"{folder}/{name}").st_mode):
+            with open(path, "rb", buffering=0) as file:
+                found = Sources("", name, {name: file.read()})
+            return found if found.digest() == result.entry_hash else None
+    return None
 
 
 def _read(path: str) -> bytes:

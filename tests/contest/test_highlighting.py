@@ -41,3 +41,5 @@ def test_no_text_takes_long_to_colour(name, piece):
 def test_a_word_is_coloured_by_its_place():
     found = coloured(Highlighter().html("a.py", "match = x.range + len(y) if True else f(z)", is_main=True))
     assert found == {("special", "len"), ("keyword", "if"), ("number", "True"), ("keyword", "else"), ("call", "f")}
+    found = coloured(Highlighter().html("a.py", "from a import b\nclass C:\n  def d(e): ...", is_main=True))
+    assert found == {("call", "d"), *(("keyword", word) for word in ("from", "import", "class", "def"))}

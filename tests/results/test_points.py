@@ -151,7 +151,7 @@ def test_a_batchs_folder_is_shown_as_a_batch(run, monkeypatch):
 
 def test_natural_order():
     names = ["a", "S1/9", "S1/37", "week2", "week02b", "week10", f"week{'9' * 5000}"]
-    assert sorted(names[::-1], key=natural_key) == names
+    assert sorted(set(names), key=natural_key) == names
 
 
 def test_a_summary_is_the_result_without_its_measurements():

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judge.contest.site.boards import Board, Entry
+from judge.contest.site.wording import clipped, figure
 
 MAX_ENTRIES = 6
 _MAX_RANGE = 4
@@ -23,6 +24,12 @@ class Bar:
     is_cut: bool
     author: str = ""
     """Whose entry it is, if it names one."""
+
+
+def described(bars: list[Bar]) -> str:
+    """Puts a chart into words, for a screen reader."""
+    names = (f"{clipped(bar.label)} {clipped(bar.detail)}".rstrip() for bar in bars)
+    return "".join(f"{name}: {figure(bar.time_us)} µs. " for name, bar in zip(names, bars, strict=True))
 
 
 def board_bars(board: Board) -> list[Bar]:

@@ -1,5 +1,6 @@
 """Shares many small jobs out among forked processes, which have the caller's data without a copy."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,7 @@ def _inherit(jobs: Sequence[Callable[[], None]]) -> None:
     # An orphan would keep the folder locked. Ctrl-C is for the parent, which then hands out no more.
     die_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # A collection would touch every object, and so copy all of the parent's memory.
     _inherited.extend(jobs)
 
 

@@ -29,13 +29,16 @@ def site_folder(out: Path, paths: set[str], owner: Owner | None = None) -> Itera
     def write(path: str, content: bytes) -> None:
         if path == NOT_FOUND and path not in paths:
             return
-        file = out / path
-        with suppress(FileNotFoundError):
-            # Most pages stay as they are, and then keep their date for whatever uploads them.
-            if file.lstat().st_size == len(content) and file.read_bytes() == content:
-                return
-            file.unlink()  # Writing in place would follow a link.
-        file.write_bytes(content)
+        file = f"{out}/{path}"
+        # Any other path is free, or `_refuse_to_replace` would have raised.
+        if path in earlier:
+            with suppress(FileNotFoundError):
+                # Most pages stay as they are, and then keep their date for whatever uploads them.
+                if os.lstat(file).st_size == len(content) and Path(file).read_bytes() == content:
+                    return
+                os.unlink(file)  # Writing in place would follow a link.
+        with open(file, "wb") as opened:
+            opened.write(content)
 
     mark = f"# contest {owner.mark if owner else 'unknown'}"
     if os.path.lexists(out) and not os.path.isdir(out):

@@ -85,9 +85,9 @@ class _Language(dict[str, str]):
         dot, name, parenthesis = token.partition(token.strip(".("))
         css_class = ""
         if not dot and len(name) <= _LONGEST_KEYWORD:
-            # In parentheses, so that it is not read as the start of a statement.
-            tokens = self._lexer.get_tokens_unprocessed(f"({name})")
-            css_class = _css_class(next(kind for start, kind, text in tokens if start and text))
+            # `def` is a keyword only before a space, and `match` is none before a parenthesis.
+            tokens = self._lexer.get_tokens_unprocessed(f"{name} )")
+            css_class = _css_class(next(kind for _, kind, text in tokens if text))
         return dot + _tagged(css_class or ("call" if parenthesis else ""), name) + parenthesis
 
 

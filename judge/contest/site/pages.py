@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from judge.common.text import visible
 from judge.contest.site import wording
-from judge.contest.site.bar_chart import board_bars, entry_bars
+from judge.contest.site.bar_chart import board_bars, described, entry_bars
 from judge.contest.site.boards import Entry
 from judge.contest.site.commands import clone_command, run_command, unpack_command
 from judge.contest.site.downloads import download_of
@@ -60,7 +60,7 @@ class Pages:
             auto_reload=False,
         )
         words = (wording.clipped, wording.counted, wording.figure, wording.percent, wording.rate, wording.when)
-        more_words = (wording.points, wording.slug, score_text, tie_text, with_line_links)
+        more_words = (described, wording.points, wording.slug, score_text, tie_text, with_line_links)
         commands = (clone_command, run_command, unpack_command)
         layouts = (board_bars, entry_bars, progress_chart, record_chart, arguments_table, figures_table)
         self._templates.filters |= {each.__name__: each for each in (*words, *more_words, *commands, *layouts)}
