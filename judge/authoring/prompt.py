@@ -19,7 +19,7 @@ _BACKWARD = (
 _CHECKER = "\n- `check_output` decides whether an output is right. The next rule holds where it calls `judge.compare`."
 
 
-def prompt_for(problem: Problem, name: str) -> str:
+def prompt_for(problem: Problem, name: str, server: str = "") -> str:
     """Writes the task in Markdown. `name` is what `judge run` knows the problem by."""
     settings, sources, limits = problem.settings, problem.sources, problem.settings.limits
     tolerance, reference = settings.tolerance, sources.files[sources.main].decode()
@@ -54,7 +54,7 @@ def prompt_for(problem: Problem, name: str) -> str:
         writes=_about_writes(problem),
         ranking=_about_ranking(settings),
         limits=f"\n- It may take {', '.join(set_limits)}." if set_limits else "",
-        command=shlex.join(["judge", "run", name]),
+        command=shlex.join(["judge", "run", *(["--server", server] if server else []), name]),
         **{kind: fenced(text.rstrip(), "cuda" if kind == "cu" else "python") for kind, text in starters.items()},
     )
 

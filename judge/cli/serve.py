@@ -39,4 +39,4 @@ def serve(host: str, port: int, device: str, ray: str | None, no_sandbox: bool, 
     log.propagate = False
     # It would print a traceback for each request that still waits when the server stops.
     logging.getLogger("uvicorn").setLevel(logging.CRITICAL)
-    serving.serve(contest, host, port, checked_device(device), not no_sandbox, ray)
+    serving.serve(contest.root, host, port, checked_device(device), not no_sandbox, ray)

@@ -41,6 +41,7 @@ class CopySearch:
         return share and round(share, 2)
 
     def among_results(self, rivals: Sequence[Result], store: Store, cache: Path) -> list[Alike]:
+        rivals = [result for result in rivals if not result.disqualified]
         by_problem: dict[str, dict[str, Result]] = defaultdict(dict)
         for result in rivals:
             by_problem[result.problem][result.entry_hash] = result

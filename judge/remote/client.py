@@ -12,7 +12,7 @@ from http.client import HTTPException
 from pathlib import PurePath
 from typing import Any, TypeVar
 from urllib.error import HTTPError
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from judge.common.codec import decode, encode
@@ -52,7 +52,7 @@ class Client:
         return self._ask("/problems", list[ListedProblem])
 
     def problem(self, name: str) -> ShownProblem:
-        return self._ask(f"/problem?id={quote(name, errors='replace')}", ShownProblem)
+        return self._ask("/problem?" + urlencode({"id": name, "server": self.server}, errors="replace"), ShownProblem)
 
     def board(self) -> Board:
         return self._ask("/board", Board)

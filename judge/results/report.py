@@ -21,6 +21,8 @@ def report_lines(result: Result, published: bool) -> list[str]:
     elif len(result.entry_files) > 1:
         lines.append(f"files      {printable(', '.join(result.entry_files))}")
     lines += [f"note: {note}" for note in result.notes]
+    if result.disqualified:
+        lines.append(f"note: The organiser has disqualified this entry: {result.disqualified}")
     # After the judge's own failure the log is our traceback, which is for --json.
     if not result.accepted and not judge_failed:
         lines += _printed_by_entry(result.log)

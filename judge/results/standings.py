@@ -78,6 +78,7 @@ def _fields(problem: str, rows: list[Row], terms: Terms) -> list[Field]:
     # A published run counts for its entry even when a local trial came first.
     rows.sort(key=lambda row: (not row.published, row.result.created_at, row.result.id))
     _mark_cleared_copies(rows)
+    _clear_copies_of_the_disqualified(rows)
     by_device: dict[str, dict[str, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         by_device[row.result.device.name][row.result.problem_hash].append(row)
@@ -131,6 +132,14 @@ def _mark_cleared_copies(rows: Sequence[Row]) -> None:
         if not all(row.result.copy_of for row in group):
             for row in group:
                 row.is_cleared = row.result.copy_of is not None
+
+
+def _clear_copies_of_the_disqualified(rows: Sequence[Row]) -> None:
+    """Clears an entry whose original is disqualified, since that may be the copy that was sent first."""
+    disqualified = {_entry_key(row) for row in rows if row.result.disqualified}
+    for row in rows if disqualified else ():
+        if (original := row.result.copy_of) and (original.author.casefold(), original.entry_hash) in disqualified:
+            row.is_cleared = True
 
 
 def _is_first_ranked_run(result: Result, known: Result) -> bool:

@@ -27,3 +27,5 @@ def compile_only(deadline: float) -> None:
     triton.JITFunction.run = compile_kernel
     triton.runtime.driver.set_active(Driver())
     triton.testing.do_bench = benchmark
+    # These times are made up. On the disk, they would decide the real run's configuration.
+    triton.runtime.Autotuner.check_disk_cache = lambda tuner, key, configs, tune: tune()

@@ -38,9 +38,13 @@ def api_routes(service: Service) -> APIRouter:
         return json_response(service.catalog.listed(person))
 
     @routes.get("/problem", response_model=ShownProblem)
-    def show_problem(person: Annotated[Person, signed_in], name: Annotated[str, Query(alias="id")]) -> Response:
+    def show_problem(
+        person: Annotated[Person, signed_in],
+        name: Annotated[str, Query(alias="id")],
+        server: Annotated[str, Query(max_length=500, description="The address for the prompt's command.")] = "",
+    ) -> Response:
         """Gives a problem's settings and files, the latter in Base64."""
-        return json_response(service.catalog.shown(name, person))
+        return json_response(service.catalog.shown(name, person, server))
 
     @routes.get("/board", response_model=Board)
     def board(person: Annotated[Person, signed_in]) -> Response:

@@ -50,9 +50,9 @@ class Catalog:
         listed = listed_problems({each: files[each] for each in self.ids(person) if each in files})
         return [replace(each, error=_UNREADABLE) if each.error else each for each in listed]
 
-    def shown(self, typed: str, person: Person) -> ShownProblem:
+    def shown(self, typed: str, person: Person, server: str) -> ShownProblem:
         problem = replace(self._read(self.id_of(typed, person), self._contest.problem_files()), hidden_tests=None)
-        return ShownProblem(problem, prompt_for(problem, problem.id), starters_for(problem))
+        return ShownProblem(problem, prompt_for(problem, problem.id, server), starters_for(problem))
 
     def problem_of(self, order: Order, identifier: str) -> Problem:
         """Reads the problem for an order, with its hidden tests."""

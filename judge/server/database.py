@@ -25,6 +25,8 @@ CREATE TABLE IF NOT EXISTS contents (
     id TEXT PRIMARY KEY REFERENCES submissions (id) ON DELETE CASCADE, outcome TEXT, sent TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS unfinished ON submissions (turn, number) WHERE stage != 'done';
+CREATE INDEX IF NOT EXISTS finished ON submissions (turn) WHERE stage = 'done';
+CREATE INDEX IF NOT EXISTS by_turn ON submissions (name, turn);
 CREATE INDEX IF NOT EXISTS by_name ON submissions (name, received_at);
 CREATE INDEX IF NOT EXISTS by_label ON submissions (name, label);
 CREATE INDEX IF NOT EXISTS unrecorded ON submissions (received_at) WHERE NOT record;

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 from judge.batch.dispatch import MOST_TRIES
 from judge.batch.tasks import Answer, Task, Worker, WorkerLostError, WorkerPool
-from judge.common.errors import JudgeError, ProblemError, UsageError
+from judge.common.errors import JudgeError, UsageError
 from judge.common.text import printable
 from judge.problems.contest import Contest
 from judge.remote.api import Failure
@@ -21,12 +22,15 @@ from judge.results.result import Origin, Result, Verdict
 from judge.results.store import Store
 from judge.scheduling.examiner import Options
 from judge.server.catalog import Catalog
+from judge.server.clock import moment_of, now
 from judge.server.orders import entry_of
+from judge.server.originals import WaitingOriginals
 from judge.server.submissions import Outcome, Stage, Submission, Submissions
 from judge.server.updates import Updates
 from judge.session.recorder import Recorder
 
 _LOOK_EVERY_S, _PAUSE_AFTER_ERROR_S = 1.0, 5.0
+_LONGEST_PAUSE, _HELD_AT_MOST = timedelta(minutes=10), timedelta(days=1)
 _HELD = "Held up by a fault on the server. It keeps its date, and goes on once the organiser has mended that."
 _log = logging.getLogger(__name__)
 
@@ -40,11 +44,14 @@ class Scheduler:
         self._catalog = Catalog(contest)
         self._store = Store(contest.leaderboard)
         self._submissions = submissions
+        self._originals = WaitingOriginals(submissions)
         self._pool = pool
         self._on_publish = on_publish
         self._running: dict[Future[Answer], tuple[Submission, Worker]] = {}
         self._held: dict[str, float] = {}
         """When to try each again."""
+        self._has_scored = False
+        """Whether it has had a worker whose device gives points."""
         self._failures: Counter[str] = Counter()
         self._has_news, self._is_stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -82,11 +89,15 @@ class Scheduler:
 
     def _hand_out(self) -> None:
         workers, settings = self._pool.workers(), self._contest.settings()
-        scoring = [each for each in workers if settings.scores_on(each.device.kind, each.device.name)] or workers
+        scoring = [each for each in workers if settings.scores_on(each.device.kind, each.device.name)]
+        self._has_scored = bool(settings.gpu) and (self._has_scored or bool(scoring))
         # Half of a batch's number, since a newcomer's build has to wait for those that were handed out before.
         room = {worker: max(2, worker.capacity // 2) - self._load(worker) for worker in workers}
         for submission in self._due("waiting", sum(room.values())):
-            if free := [each for each in (scoring if submission.publish else workers) if room[each] > 0]:
+            fitting = scoring if submission.publish and self._has_scored else workers
+            if not fitting:
+                self._hold(submission, f"no worker with {settings.gpu} is there")
+            elif free := [each for each in fitting if room[each] > 0]:
                 room[worker := min(free, key=self._load)] -= 1
                 with self._holding_on_error(submission):
                     self._start(submission, worker)
@@ -98,18 +109,29 @@ class Scheduler:
 
     @contextmanager
     def _holding_on_error(self, submission: Submission) -> Iterator[None]:
-        """Puts off an entry that meets a fault of the organiser's, so that it keeps its date. Others go on."""
         try:
             yield
         except (UsageError, JudgeError) as error:
-            is_gone = submission.problem not in self._contest.problem_files()
-            if isinstance(error, ProblemError) and (is_gone or not submission.publish):
-                self._finish(submission, Outcome(failure=Failure("invalid_problem", str(error))))
-                return
-            self._held[submission.id] = time.monotonic() + _PAUSE_AFTER_ERROR_S
-            if _HELD not in self.updates.progress(submission.id):
-                self.updates.report(submission.id, _HELD)
-                _log.error(printable(f"{submission.id} is held up, and will be tried again: {error}"))
+            failure = Failure("invalid_problem" if isinstance(error, UsageError) else "judge_error", str(error))
+            self._fail(submission, Outcome(failure=failure), str(error))
+
+    def _fail(self, submission: Submission, outcome: Outcome, cause: str) -> None:
+        """Ends a trial that met a fault of the server's. An entry waits for it to be mended, and so keeps its date."""
+        is_recent = submission.received_at > now(-_HELD_AT_MOST)
+        if submission.publish and is_recent and submission.problem in self._contest.problem_files():
+            self._hold(submission, cause)
+        else:
+            self._finish(submission, outcome)
+
+    def _hold(self, submission: Submission, cause: str) -> None:
+        # The longer a fault has lasted, the less of the GPU goes into meeting it again.
+        pause = min((moment_of(now()) - moment_of(submission.received_at)) / 4, _LONGEST_PAUSE)
+        self._held[submission.id] = time.monotonic() + max(pause.total_seconds(), _PAUSE_AFTER_ERROR_S)
+        if submission.stage == "waiting":
+            self._submissions.move(submission, "waiting")
+        if _HELD not in self.updates.progress(submission.id):
+            self.updates.report(submission.id, _HELD)
+            _log.error(printable(f"{submission.id} is held up, and will be tried again: {cause}"))
 
     def _load(self, worker: Worker) -> int:
         return sum(each is worker for _, each in self._running.values())
@@ -142,21 +164,24 @@ class Scheduler:
             answer = future.result()
         except WorkerLostError as error:
             answer = Answer(internal_error=str(error))
+        if answer.result:
+            outcome = Outcome(self._as_received(answer.result, submission), answer.profile, answer.ran_own_kernel)
+        elif answer.problem_error:
+            outcome = Outcome(failure=Failure("invalid_problem", answer.problem_error))
+        else:
+            outcome = Outcome(failure=Failure("judge_error", answer.internal_error))
         # Without torch's version, the referee did not get through the run.
-        was_cut_short = bool(answer.internal_error or (answer.result and answer.result.toolchain.torch is None))
-        if was_cut_short and self._failures[submission.id] + 1 < MOST_TRIES:
-            self._submissions.move(submission, "waiting")
-            self._failures[submission.id] += 1
-        elif answer.result:
-            outcome = Outcome(_as_received(answer.result, submission), answer.profile, answer.ran_own_kernel)
+        if answer.result and answer.result.toolchain.torch is not None:
             if submission.publish:
                 self._submissions.move(submission, "judged", outcome)
             else:
                 self._finish(submission, outcome)
-        elif answer.problem_error:
-            self._finish(submission, Outcome(failure=Failure("invalid_problem", answer.problem_error)))
+        elif not answer.problem_error and self._failures[submission.id] + 1 < MOST_TRIES:
+            self._submissions.move(submission, "waiting")
+            self._failures[submission.id] += 1
         else:
-            self._finish(submission, Outcome(failure=Failure("judge_error", answer.internal_error)))
+            cause = answer.result.message if answer.result else answer.problem_error or answer.internal_error
+            self._fail(submission, outcome, cause)
         del self._running[future]
 
     def _publish(self, submission: Submission) -> None:
@@ -165,7 +190,8 @@ class Scheduler:
         assert result is not None
         if result.verdict is not Verdict.JUDGE_ERROR:
             problem = self._catalog.problem_of(order, submission.problem)
-            result = Recorder(self._contest, self._store, problem, entry_of(order), publish=True).record(result)
+            waiting = partial(self._originals.alike, submission)
+            result = Recorder(self._contest, self._store, problem, entry_of(order), True, waiting).record(result)
             if result.verdict is Verdict.JUDGE_ERROR:
                 raise JudgeError(result.message)
             self._on_publish()
@@ -179,6 +205,8 @@ class Scheduler:
         kind = "entry" if submission.publish else "trial"
         _log.info(printable(f"{submission.id}  {submission.name}  {kind}  {submission.problem or 'text'}  {said}"))
 
-
-def _as_received(result: Result, submission: Submission) -> Result:
-    return replace(result, id=submission.id, origin=Origin(submission.received_at))
+    def _as_received(self, result: Result, submission: Submission) -> Result:
+        settings, notes = self._contest.settings(), result.notes
+        if submission.publish and settings.gpu and not settings.scores_on(result.device.kind, result.device.name):
+            notes += (f"It earns no points, since the contest scores on {settings.gpu}, which this server lacks.",)
+        return replace(result, id=submission.id, origin=Origin(submission.received_at), notes=notes)

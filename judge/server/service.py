@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from starlette.concurrency import run_in_threadpool
 
 from judge.problems.contest import Contest
 from judge.remote.api import Board, Order, Status
+from judge.results.disqualifications import read_disqualifications, with_disqualifications
 from judge.results.result import Result
 from judge.results.store import Store
 from judge.server.catalog import Catalog
@@ -20,7 +22,7 @@ from judge.server.limits import require_room
 from judge.server.orders import check_order, entry_of
 from judge.server.refusal import RefusalError
 from judge.server.scheduler import Scheduler
-from judge.server.submissions import Submission, Submissions
+from judge.server.submissions import Outcome, Submission, Submissions
 from judge.server.tokens import Person, Tokens
 
 _TRIALS_ON_THE_BOARD = 200
@@ -68,12 +70,24 @@ class Service:
         submission = self.own(person, identifier)
         status = Status(id=submission.id, state="running", received_at=submission.received_at)
         if submission.stage == "done":
-            outcome = self.submissions.outcome(submission)
-            return replace(status, state="done", **vars(outcome))
+            return replace(status, state="done", **vars(self._outcome(submission)))
         progress, ahead = self._scheduler.updates.progress(identifier), self.submissions.ahead_of(submission)
         if progress or (submission.stage != "waiting" and not ahead):
             return replace(status, progress=progress)
         return replace(status, state="waiting", ahead=ahead)
+
+    def disqualified_among(self, submissions: Sequence[Submission]) -> set[str]:
+        if not read_disqualifications(self.contest.leaderboard):
+            return set()
+        results = (self._outcome(each).result for each in submissions if each.publish)
+        return {result.id for result in results if result and result.disqualified}
+
+    def _outcome(self, submission: Submission) -> Outcome:
+        outcome = self.submissions.outcome(submission)
+        if not (outcome.result and submission.publish):
+            return outcome
+        [result] = with_disqualifications([outcome.result], read_disqualifications(self.contest.leaderboard))
+        return replace(outcome, result=result)
 
     async def next_status(self, person: Person, identifier: str, wait_s: float, after: int) -> Status:
         """Waits until it is done, has over `after` lines of progress, or has moved up in the queue."""

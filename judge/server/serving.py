@@ -6,6 +6,7 @@ import logging
 import os
 import socket
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import uvicorn
 
@@ -13,11 +14,12 @@ from judge.batch.cluster import RayWorkerPool
 from judge.batch.device_worker import LocalWorkerPool
 from judge.batch.tasks import WorkerPool
 from judge.common.errors import UsageError
-from judge.problems.contest import Contest
+from judge.problems.contest_settings import ContestSettings
 from judge.server.app import make_app
 from judge.server.database import Database
 from judge.server.live_site import LiveSite
 from judge.server.scheduler import Scheduler
+from judge.server.served_contest import ServedContest
 from judge.server.service import Service
 from judge.server.submissions import Submissions
 from judge.server.tokens import Tokens
@@ -26,9 +28,9 @@ _BACKLOG, _STOP_WITHIN_S = 2048, 1
 _log = logging.getLogger(__name__)
 
 
-def serve(contest: Contest, host: str, port: int, device: str, sandbox: bool, ray: str | None) -> None:
-    os.chdir(contest.root)
-    contest.settings()  # Raises now for what would hold every submission up.
+def serve(root: Path, host: str, port: int, device: str, sandbox: bool, ray: str | None) -> None:
+    os.chdir(root)
+    settings = (contest := ServedContest(root)).settings()
     with ExitStack() as parts:
         database = parts.enter_context(closing(Database(contest.root)))
         parts.callback(os.close, _hold_alone(database))
@@ -44,12 +46,12 @@ def serve(contest: Contest, host: str, port: int, device: str, sandbox: bool, ra
         parts.callback(scheduler.stop)
         app = make_app(Service(contest, tokens, submissions, scheduler), site)
         site.was_tried.wait()
-        _announce(listener, pool, tokens)
+        _announce(listener, pool, tokens, settings)
         # No access log, since a path may hold a token.
-        settings = uvicorn.Config(
+        config = uvicorn.Config(
             app, access_log=False, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=_STOP_WITHIN_S
         )
-        uvicorn.Server(settings).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def _hold_alone(database: Database) -> int:
@@ -71,9 +73,11 @@ def _listen(host: str, port: int) -> socket.socket:
         raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 
-def _announce(listener: socket.socket, pool: WorkerPool, tokens: Tokens) -> None:
+def _announce(listener: socket.socket, pool: WorkerPool, tokens: Tokens, settings: ContestSettings) -> None:
     host, port = listener.getsockname()[:2]
     _log.info("Judging on %s", ", ".join(worker.device.name for worker in pool.workers()))
+    if settings.gpu and not any(settings.scores_on(each.device.kind, each.device.name) for each in pool.workers()):
+        _log.warning("Entries will earn no points here, since `gpu` in contest.yaml is %s.", settings.gpu)
     if not tokens.all():
         _log.info("Nobody can send an entry yet. `judge token add NAME` makes a token.")
     if not ipaddress.ip_address(host).is_loopback:

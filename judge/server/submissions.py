@@ -104,6 +104,11 @@ class Submissions:
         """Lists unfinished ones in their turns."""
         return self._where(f"{_UNFINISHED} AND stage = ? ORDER BY turn, number LIMIT ?", stage, count)
 
+    def entered_before(self, submission: Submission) -> list[Submission]:
+        """Lists the earlier entries to the same problem that are not on the leaderboard yet."""
+        condition = f"{_UNFINISHED} AND publish AND problem = ? AND received_at < ?"
+        return self._where(condition, submission.problem, submission.received_at)
+
     def ahead_of(self, submission: Submission) -> int:
         query = f"SELECT count(*) FROM submissions WHERE {_UNFINISHED} AND (turn, number) < (?, ?)"
         return int(self._database.rows(query, submission.turn, submission.number)[0][0])
@@ -132,15 +137,10 @@ class Submissions:
 
 
 def _next_turn(connection: sqlite3.Connection, name: str) -> int:
-    """Gives the turn after that person's last, or else the one in progress. So each person has one in a turn."""
-    query = f"SELECT min(turn), max(CASE WHEN name = ? THEN turn END) FROM submissions WHERE {_UNFINISHED}"
-    current, own = connection.execute(query, (name,)).fetchone()
-    if own is not None:
-        return int(own) + 1
-    # Not a turn that they have just had, or people who always come back at once would keep the others waiting.
-    query = "SELECT turn + 1 FROM submissions WHERE name = ? ORDER BY received_at DESC LIMIT 1"
-    after_last = connection.execute(query, (name,)).fetchone() or [0]
-    return 0 if current is None else int(max(current, min(after_last[0], current + 1)))
+    """Gives the turn after that person's last, or else the one in progress. So each person has one place in a turn."""
+    [current] = connection.execute("SELECT max(turn) FROM submissions WHERE stage = 'done'").fetchone()
+    [after_own] = connection.execute("SELECT max(turn) + 1 FROM submissions WHERE name = ?", (name,)).fetchone()
+    return int(max(current or 0, after_own or 0))
 
 
 def _digest(order: Order) -> str:

@@ -1,5 +1,6 @@
 """Puts a run's result on the leaderboard."""
 
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -17,13 +18,23 @@ from judge.results.store import Store, StoreError
 class Recorder:
     """Records one run. Made before it, it refuses what would fail afterwards, and reads the leaderboard meanwhile."""
 
-    def __init__(self, contest: Contest, store: Store, problem: Problem, entry: Sources, publish: bool) -> None:
+    def __init__(
+        self,
+        contest: Contest,
+        store: Store,
+        problem: Problem,
+        entry: Sources,
+        publish: bool,
+        waiting: Callable[[CopySearch], Iterable[Alike]] = lambda search: (),
+    ) -> None:
+        """`waiting` finds the similar entries that came earlier, and have no result yet."""
         store.check_writable(publish)
         self._settings = contest.settings()
         self._store = store
         self._problem = problem
         self._entry = entry
         self._publish = publish
+        self._waiting = waiting
         pool = ThreadPoolExecutor(1)
         self._alike = pool.submit(self._published_alike, entry)
         pool.shutdown(wait=False)
@@ -55,7 +66,7 @@ class Recorder:
         if why := missing_hidden_tests(self._problem, rivals):
             raise StoreError(why)
         search = CopySearch(self._problem, entry)
-        return search, search.among_results(rivals, self._store, cache_folder())
+        return search, [*search.among_results(rivals, self._store, cache_folder()), *self._waiting(search)]
 
 
 def _not_published(result: Result, cause: str) -> Result:

@@ -1,10 +1,13 @@
 """`Session` and `evaluate`."""
 
+import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Protocol
 
 from typing_extensions import Self, Unpack
 
+from judge.common.errors import UsageError
 from judge.results.result import Result
 from judge.session.keywords import Keywords, PathLike, check_request
 
@@ -26,6 +29,10 @@ class Session:
         self._judge: _Judge
         # Imported late, since a server's client may lack what judging here needs.
         if server is None:
+            if sys.platform != "linux" or not find_spec("torch"):
+                raise UsageError(
+                    "Judging on this machine needs torch, and Linux or WSL2. To use a server, add --server URL."
+                )
             from judge.session.local import LocalJudge
 
             self._judge = LocalJudge(device, sandbox, keep_warm=not isinstance(self, SingleRun))

@@ -105,6 +105,7 @@ def test_a_term(server, monkeypatch):
     # A disqualification, and its end.
     assert as_organiser(server, monkeypatch, "disqualify", entered["id"], "--reason", "not <own> work").returncode == 0
     assert rows(server, second)[entered["id"]]["why_unranked"] == "disqualified: not <own> work"
+    assert ">disqualified<" in server.request("/me", headers={"Cookie": f"judge_token={first}"}).text
     wait_until(lambda: "not &lt;own&gt; work" in server.site_text())
     as_organiser(server, monkeypatch, "disqualify", entered["id"], "--undo")
     assert rows(server, second)[entered["id"]]["rank"] == 1
@@ -222,7 +223,10 @@ def test_a_session_and_the_other_commands(server, monkeypatch):
     assert [each.verdict for each in (own, *both)] == ["accepted", "accepted", "wrong_answer"]
     assert (both[0].seed, both[0].ranked) == (both[1].seed, False)
     for command in (("problem", "show", "affine"), ("problem", "prompt", "affine", "--json"), ("problem", "list")):
-        assert server.cli(token, *command).stdout == as_organiser(server, monkeypatch, *command).stdout != ""
+        here = as_organiser(server, monkeypatch, *command).stdout
+        assert (
+            server.cli(token, *command).stdout == here.replace("run affine", f"run --server {server.url} affine") != ""
+        )
     Path("mine.py").write_text(entry_text())
     assert "needs a GPU" in server.cli(token, "profile", "affine", "mine.py").stderr
     assert "/api/v1/submissions" in server.request("/api/v1/openapi.json").json["paths"]
@@ -240,6 +244,25 @@ def test_the_client_needs_neither_torch_nor_linux(server):
             [*program, *command.split(), "--server", server.url], env=environment, capture_output=True
         )
         assert done.returncode == (2 if "profile" in command else 0), done.stderr.decode()
+
+
+def test_a_copy_is_found_though_its_turn_comes_first(server):
+    author, other, same = server.token("author"), server.token("copier"), entry_text("x + x + 1")
+    for _ in range(5):
+        server.send(author, order(entry_text("x")))
+    sent = {token: server.send(token, order(same, publish=True)).json["id"] for token in (author, other)}
+    original, copy = (server.finished(*each)["result"] for each in sent.items())
+    assert copy["created_at"] < original["created_at"]
+    assert (original["copy_of"], copy["copy_of"]["author"]) == (None, "author")
+
+
+def test_a_typing_error_in_the_settings_refuses_nobody(server):
+    configure(server, "trials_per_day: 1")
+    token = server.token("unaffected")
+    server.request("/api/v1/problems", token)
+    configure(server, "closes: next friday")
+    assert [server.send(token, order(entry_text("x"))).status for _ in range(2)] == [202, 429]
+    assert "closes must be like" in server.log.read_text()
 
 
 def test_watch_sends_each_save(server):
@@ -293,16 +316,18 @@ def test_an_entry_through_chromium(server, tab):
     assert tab.locator("h1").inner_text() == "Sign in"
 
 
-def test_an_entry_keeps_its_date_while_its_problem_is_broken(server):
-    token, settings = server.token("patient"), server.root / "problems/affine/problem.yaml"
-    settings.write_text("rank_pytorch: [")
+@pytest.mark.parametrize(("name", "text"), [("problem.yaml", "rank_pytorch: ["), ("reference.py", "import missing")])
+def test_an_entry_keeps_its_date_while_its_problem_is_broken(server, name, text):
+    token, file = server.token(f"patient with {name}"), server.root / "problems/affine" / name
+    mended = file.read_text()
+    file.write_text(text)
     try:
         sent = server.send(token, order(entry_text("x"), publish=True)).json
         trial = server.finished(token, server.send(token, order()).json["id"])
         assert trial["failure"]["error"] == "invalid_problem"
-        assert "Held up" in server.request(f"/api/v1/submissions/{sent['id']}", token).json["progress"][0]
+        wait_until(lambda: "Held up" in server.request(f"/api/v1/submissions/{sent['id']}", token).text)
     finally:
-        settings.write_text("rank_pytorch: true")
+        file.write_text(mended)
     assert server.finished(token, sent["id"])["result"]["origin"]["received_at"] == sent["received_at"]
 
 

@@ -46,12 +46,15 @@ def test_many_entries_of_one_person_do_not_hold_up_the_first_of_another(database
     for _ in range(20):
         send(queue, "a")
     served = [serve_one(queue) for _ in range(3)]
-    assert [queue.ahead_of(send(queue, name)) for name in "bbc"] == [1, 3, 2]
-    assert "".join(served + [serve_one(queue) for _ in range(7)]) == "aaaabcabaa"
+    assert [queue.ahead_of(send(queue, name)) for name in "bbc"] == [0, 2, 1]
+    assert "".join(served + [serve_one(queue) for _ in range(7)]) == "aaabcabaaa"
 
 
-def test_people_who_come_back_at_once_do_not_starve_one_with_many_entries(database):
+@pytest.mark.parametrize("one_is_held", [False, True])
+def test_people_who_come_back_at_once_do_not_starve_one_with_many_entries(database, one_is_held):
     queue, served = Submissions(database), []
+    if one_is_held:
+        queue.move(send(queue, "held"), "judged")
     for name in "aaaaaabc":
         send(queue, name)
     for _ in range(12):

@@ -24,7 +24,7 @@ import torch, triton, triton.language as tl
 
 ONE = torch.ones(1, device="cuda")
 
-@triton.autotune([triton.Config({"block": 128}), triton.Config({"block": 256})], key=["count"])
+@triton.autotune([triton.Config({"block": 128}), triton.Config({"block": 256})], key=["count"], cache_results=True)
 @triton.jit
 def affine(x, one, y, count, block: tl.constexpr):
     at = tl.program_id(0) * block + tl.arange(0, block)
@@ -55,6 +55,7 @@ def test_every_configuration_is_compiled_ahead_for_its_own_entry():
         built = prebuilder.prebuild(examiner.job(PROBLEM, text_sources(TUNED, "tuned.py"), Options()), GPU)
         with ZipFile(io.BytesIO(built.triton_cache)) as archive:
             assembly = [archive.read(name) for name in archive.namelist() if name.endswith(".ptx")]
+            assert [name for name in archive.namelist() if "autotune" in name] == []
         assert [b".target sm_86" in each for each in assembly] == [True, True]
         counting = text_sources(COUNTS_KERNELS, "counting.py")
         for cache, count in ((built.triton_cache, 2), (b"", 0)):

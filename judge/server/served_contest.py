@@ -1,0 +1,35 @@
+"""A contest whose settings may be edited while it takes entries."""
+
+import logging
+from dataclasses import dataclass, field
+
+from judge.common.errors import UsageError
+from judge.common.text import printable
+from judge.problems.contest import Contest
+from judge.problems.contest_settings import ContestSettings
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class _LastRead:
+    settings: ContestSettings | None = None
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class ServedContest(Contest):
+    _last: _LastRead = field(default_factory=_LastRead, compare=False)
+
+    def settings(self) -> ContestSettings:
+        """Keeps the last good settings while their file has an error, so that no entry is refused for that."""
+        last = self._last
+        try:
+            last.settings, last.error = super().settings(), ""
+        except UsageError as error:
+            if last.settings is None:
+                raise
+            if last.error != str(error):
+                last.error = str(error)
+                _log.error(printable(f"The earlier settings stay in force until this is mended: {error}"))
+        return last.settings
