@@ -28,7 +28,7 @@ class DeviceWorker:
         self.device = device.info
         self.capacity = TASKS_FOR_A_SLOT * slots
         self._prebuild = partial(prebuilder.prebuild, device=device)
-        self._examiner = Examiner(device.name, sandbox)
+        self._examiner = Examiner(device.name, sandbox, preloads_triton=device.info.kind == "cuda")
         self._examiner.warm_up()
         # On the CPU, one check has work for every core.
         at_once = min(CHECKS_AT_ONCE, slots) if device.info.kind == "cuda" else 1

@@ -36,6 +36,7 @@ def confine(scratch: Path, readable: Sequence[str]) -> None:
     """Confines this process to `scratch` and the `readable` paths. Call it while the process has one thread."""
     # Inductor's pool of compilers needs /dev/shm, which all processes share.
     os.environ.update(HOME=str(scratch), USER="judge", TORCHINDUCTOR_COMPILE_THREADS="1")
+    os.environ["TRITON_HOME"] = str(scratch)  # Triton reads HOME as it is imported, which may have been earlier.
     _lower(resource.RLIMIT_NOFILE, MAX_OPEN_FILES)
     _lower(resource.RLIMIT_FSIZE, MAX_FILE_BYTES)
     # This one counts all of the user's threads and spares root, so it only backs up the supervisor's count.

@@ -14,6 +14,8 @@ from judge.scheduling.request import blank_result, checked_device, plain_job
 from judge.scheduling.used_files import confirmed, for_used_files, judged_on_the_right_device
 from judge.scheduling.warm_referee import WarmReferee
 
+_TRITON_PRELOAD = "judge.runner.triton_preload"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options(JobOptions):
@@ -36,11 +38,14 @@ def quiet(text: str) -> None:
 
 
 class Examiner:
-    def __init__(self, device: str, sandbox: bool = True, keep_warm: bool = True) -> None:
+    def __init__(
+        self, device: str, sandbox: bool = True, keep_warm: bool = True, preloads_triton: bool = False
+    ) -> None:
+        """`preloads_triton` makes the start slower, and each Triton entry's turn shorter."""
         self.device = checked_device(device)
         self.sandbox = sandbox
         self._keep_warm = keep_warm
-        self._referee = WarmReferee(self.device, sandbox)
+        self._referee = WarmReferee(self.device, sandbox, preloads=[_TRITON_PRELOAD] if preloads_triton else [])
 
     def judge(
         self, problem: Problem, entry: Sources, options: Options, progress: Callable[[str], None] = quiet

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,9 +20,9 @@ HELPERS = ("judge.runner.main", "judge.builder.main")
 
 
 class _RefereeProcess:
-    def __init__(self, device: str, sandbox: bool, role: str) -> None:
+    def __init__(self, device: str, sandbox: bool, role: str, preloads: Sequence[str]) -> None:
         self._owner = os.getpid()
-        self._server = ForkServer((role, *HELPERS), cache_folder(), sandbox)
+        self._server = ForkServer((role, *HELPERS, *preloads), cache_folder(), sandbox)
         self._process = self._server.spawner.spawn(role, {DEVICE_VARIABLE: device}, may_spawn=True)
         self._channel: Channel[Report] = Channel(self._process.connection, Report)
 
@@ -60,11 +60,13 @@ class _RefereeProcess:
 
 
 class WarmReferee:
-    def __init__(self, device: str, sandbox: bool, role: str = "judge.evaluation.main") -> None:
-        """`role` is the module that its process runs."""
+    def __init__(
+        self, device: str, sandbox: bool, role: str = "judge.evaluation.main", preloads: Sequence[str] = ()
+    ) -> None:
+        """`role` is the module that its process runs. `preloads` are imported once, for all its runners."""
         if sys.platform != "linux":
             raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")
-        self._start = partial(_RefereeProcess, device, sandbox, role)
+        self._start = partial(_RefereeProcess, device, sandbox, role, preloads)
         self._running: list[_RefereeProcess] = []
         self._is_retired = False
         weakref.finalize(self, _close_all, self._running)

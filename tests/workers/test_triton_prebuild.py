@@ -61,3 +61,17 @@ def test_every_configuration_is_compiled_ahead_for_its_own_entry():
         for cache, count in ((built.triton_cache, 2), (b"", 0)):
             result = examiner.judge(PROBLEM, counting, Options(timing="quick", triton_cache=cache))
             assert f"kernels: {count}" in result.log
+
+
+def test_a_preloaded_triton_has_hashed_itself_and_caches_in_the_entrys_own_folder():
+    looks = """
+import pathlib, sys
+cache = sys.modules["triton.runtime.cache"]
+print("hashed:", cache.triton_key.cache_info().currsize)
+print("own:", pathlib.Path(cache.get_cache_manager("00").put("text", "file")).is_relative_to(pathlib.Path.home()))
+"""
+    if not hasattr(pytest.importorskip("triton.runtime.cache"), "triton_key"):
+        pytest.skip("this Triton hashes itself elsewhere")
+    with closing(Examiner("cpu", preloads_triton=True)) as examiner:
+        result = examiner.judge(PROBLEM, text_sources(looks + COUNTS_KERNELS, "looking.py"), Options(timing="quick"))
+    assert result.log.splitlines()[:2] == ["hashed: 1", "own: True"], result.message
