@@ -123,7 +123,7 @@ def _add_samples(found: Found, tree: ForeignTree) -> None:
             numbers.add(number)
             found.samples.append(Sample(str(path), problem, run, number, hashes[file]))
     for folder, count in unmatched.items():
-        tree.skip(folder, f"{count:,} of its entries match none of the problems, by file name or by folder.")
+        tree.skip(folder, f"no problem matches {count:,} of its entries, by file name or by folder.")
     found.skipped = tree.skipped
 
 

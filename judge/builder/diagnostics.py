@@ -93,10 +93,10 @@ def _located(cause: str, file: str, number: int, spec: BuildSpec, author: Source
 
 def _place_in_sources(compiled: list[str], index: int, author: Sources) -> str | None:
     """Finds a compiled line in the entry's files by its text and its neighbours', since it is often in a string."""
-    wanted = list(map(_skeleton, compiled))
+    wanted = list(map(bare_line, compiled))
     best: tuple[int, str | None] = (0, None)
     for name, content in author.files.items():
-        written = list(map(_skeleton, content.decode(errors="replace").split("\n")))
+        written = list(map(bare_line, content.decode(errors="replace").split("\n")))
         for at, line in enumerate(written):
             if wanted[index] and wanted[index] in line:
                 near = range(-min(8, at, index), min(8, len(written) - at, len(wanted) - index))
@@ -106,6 +106,6 @@ def _place_in_sources(compiled: list[str], index: int, author: Sources) -> str |
     return best[1]
 
 
-def _skeleton(line: str) -> str:
-    """Reduces a line to what survives being quoted in an f-string."""
+def bare_line(line: str) -> str:
+    """Removes what quoting in a Python string may change: blanks, backslashes and doubled braces."""
     return re.sub(r"([{}])\1+", r"\1", re.sub(r"[\s\\]", "", line))

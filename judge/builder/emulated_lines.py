@@ -1,11 +1,10 @@
 """Finds the lines of an entry's own files at which an emulated kernel failed."""
 
-import re
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
-from judge.builder.diagnostics import ENTRY_COPY
+from judge.builder.diagnostics import ENTRY_COPY, bare_line
 from judge.common.text import shortened
 from judge.emulator.faults import KernelError
 from judge.problems.sources import Sources
@@ -33,11 +32,11 @@ def written_place(name: str, compiled: list[str], index: int, author: Sources) -
     """Gives the file and the line where the author wrote `compiled[index]`, or else its place in the compiled file."""
     if PurePath(name).name == ENTRY_COPY:
         return f"{author.path}:{index + 1}"
-    wanted = list(map(_bare, compiled))
+    wanted = list(map(bare_line, compiled))
     best = (0.0, f"line {index + 1} of the generated {PurePath(name).name}")
     texts = {file: content.decode(errors="replace") for file, content in author.files.items() if b"\0" not in content}
     for file, text in texts.items():
-        written = list(map(_bare, text.split("\n")))
+        written = list(map(bare_line, text.split("\n")))
         if written == wanted and name.endswith(f"/{file}"):
             return f"{author.shown(file)}:{index + 1}"
         for at in range(len(written)):
@@ -57,8 +56,3 @@ def _agreement(wanted: list[str], index: int, written: list[str], at: int) -> fl
     # An f-string or a template changes the line itself, so its neighbours must agree.
     likeness = SequenceMatcher(None, wanted[index], written[at]).ratio() if support else 0.0
     return likeness + support if likeness >= _LEAST_LIKENESS else 0.0
-
-
-def _bare(line: str) -> str:
-    """Removes what quoting in a Python string may change: blanks, backslashes and doubled braces."""
-    return re.sub(r"([{}])\1+", r"\1", re.sub(r"[\s\\]", "", line))

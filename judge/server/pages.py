@@ -4,21 +4,11 @@ from pathlib import Path
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
-from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, StrictUndefined
 
-from judge.common.text import visible
 from judge.contest.site import wording
+from judge.contest.site.templating import Templates
 
-_TEMPLATES = Environment(
-    loader=ChoiceLoader([FileSystemLoader(Path(__file__).with_name("templates")), PackageLoader("judge.contest.site")]),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=lambda value: visible(value) if type(value) is str else value,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters |= {each.__name__: each for each in (wording.clipped, wording.counted, wording.when)}
+_TEMPLATES = Templates(Path(__file__).with_name("templates"), filters=(wording.clipped, wording.counted, wording.when))
 
 
 def root_of(request: Request) -> str:
@@ -29,5 +19,4 @@ def root_of(request: Request) -> str:
 def page(
     template: str, request: Request, status: int = 200, headers: dict[str, str] | None = None, **values: object
 ) -> HTMLResponse:
-    text = _TEMPLATES.get_template(template).render(values, root=root_of(request))
-    return HTMLResponse(text.encode(errors="backslashreplace"), status, headers)
+    return HTMLResponse(_TEMPLATES.render(template, root=root_of(request), **values), status, headers)

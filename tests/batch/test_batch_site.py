@@ -155,18 +155,6 @@ def test_wrong_usage(tmp_path, run, arguments, cause):
     assert (done.status, cause in done.err, Path("site").exists()) == (2, True, False), done.err
 
 
-@pytest.fixture
-def tab():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs chromium on PATH")
-    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        # Chromium's own sandbox does not start as root.
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0)
-        yield browser.new_page()
-        browser.close()
-
-
 @pytest.mark.slow
 def test_in_a_browser_at_desktop_and_phone_widths(tmp_path, run, tab):
     many = {f"model {number} {'w' * 40}": {(1, 0): f"1.{number}"} for number in range(8)}

@@ -208,7 +208,7 @@ def test_a_batch_finds_entries_by_their_folder_or_their_board(problems):
     assert {each.path: each.problem for each in found.samples} == dict.fromkeys(
         ["named.py", "practice/add_py/empty.py"], "practice/add_py"
     )
-    assert "1 of its entries stands for none of the problems" in found.skipped[0].reason
+    assert "no problem matches 1 of its entries" in found.skipped[0].reason
 
 
 def test_a_tasks_own_files_are_no_entries():

@@ -2,24 +2,21 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from judge.batch import wording
 from judge.batch.finding import Sample, run_and_number
 from judge.batch.outcomes import FAILURES
 from judge.batch.report import Report
-from judge.common.text import visible
 from judge.contest.batch_site.curves import fast_p_chart
 from judge.contest.batch_site.outline import ListPage, Row, Section
 from judge.contest.site import pages as contest_pages
 from judge.contest.site.highlight import Highlighter
 from judge.contest.site.line_links import with_line_links
 from judge.contest.site.listings import listings
+from judge.contest.site.templating import Templates
 from judge.contest.site.wording import clipped, counted, figure, when
 from judge.results.workload_table import figures_table
 
 _HERE = Path(__file__).parent
-_CONTEST_SITE = Path(contest_pages.__file__).parent
 
 
 def static_files() -> dict[str, bytes]:
@@ -36,17 +33,8 @@ def sample_name(sample: Sample) -> str:
 class Pages:
     def __init__(self, report: Report, sections: list[Section]) -> None:
         self._report, self._sections = report, sections
-        self._templates = Environment(
-            loader=FileSystemLoader([_HERE / "templates", _CONTEST_SITE / "templates"]),
-            autoescape=True,
-            undefined=StrictUndefined,
-            finalize=lambda value: visible(value) if type(value) is str else value,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
         filters = (clipped, counted, figure, when, with_line_links, figures_table, sample_name, wording.speedup_text)
-        self._templates.filters |= {each.__name__: each for each in filters}
+        self._templates = Templates(_HERE / "templates", filters=filters)
         self._templates.globals |= {
             "contest_title": f"Batch: {report.folder.path.resolve().name}",
             "rules": report.folder.rules,
@@ -56,13 +44,13 @@ class Pages:
 
     def index(self) -> bytes:
         values = {"report": self._report, "sections": self._sections, "fast_p_chart": fast_p_chart}
-        return self._render("batch_index.html", root="", **values)
+        return self._templates.render("batch_index.html", root="", **values)
 
     def problem(self, section: Section, page: ListPage) -> bytes:
-        return self._render("batch_problem.html", root="../", section=section, page=page)
+        return self._templates.render("batch_problem.html", root="../", section=section, page=page)
 
     def failures(self, section: Section, page: ListPage) -> bytes:
-        return self._render("batch_failures.html", root="../", section=section, page=page)
+        return self._templates.render("batch_failures.html", root="../", section=section, page=page)
 
     def entry(self, section: Section, row: Row) -> bytes:
         folder, entry = self._report.folder, row.entry
@@ -71,7 +59,6 @@ class Pages:
         sources = folder.kept_source(entry.sample)
         files = list(listings(sources, Highlighter())) if sources else []
         result = whole[0] if whole else entry.result
-        return self._render("batch_entry.html", root="../", section=section, row=row, result=result, files=files)
-
-    def _render(self, template: str, **values: object) -> bytes:
-        return self._templates.get_template(template).render(values).encode(errors="backslashreplace")
+        return self._templates.render(
+            "batch_entry.html", root="../", section=section, row=row, result=result, files=files
+        )

@@ -1,13 +1,10 @@
 """Fills in the templates."""
 
 from base64 import b64encode
-from collections.abc import MutableMapping
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from judge.common.text import visible
@@ -25,6 +22,7 @@ from judge.contest.site.outline import AuthorPage, Outline, ProblemPage
 from judge.contest.site.progress_chart import progress_chart
 from judge.contest.site.record_chart import record_chart
 from judge.contest.site.statement import statement_html
+from judge.contest.site.templating import Templates
 from judge.problems.settings import DEFAULT_TOLERANCES
 from judge.problems.sources import Sources
 from judge.results.overall import scheme_text
@@ -41,29 +39,14 @@ def static_files() -> dict[str, bytes]:
     return files | {".nojekyll": b""}
 
 
-class _Templates(Environment):
-    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
-        # Jinja's own is a ChainMap, which it walks for each import on each page.
-        return {**self.globals, **(d or {})}
-
-
 class Pages:
     def __init__(self, site: Outline) -> None:
         self._site = site
-        self._templates = _Templates(
-            loader=FileSystemLoader(_HERE / "templates"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            finalize=_shown,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
         words = (wording.clipped, wording.counted, wording.figure, wording.percent, wording.rate, wording.when)
         more_words = (described, wording.points, wording.slug, score_text, tie_text, with_line_links)
         commands = (clone_command, run_command, unpack_command)
         layouts = (board_bars, entry_bars, progress_chart, record_chart, arguments_table, figures_table)
-        self._templates.filters |= {each.__name__: each for each in (*words, *more_words, *commands, *layouts)}
+        self._templates = Templates(filters=(*words, *more_words, *commands, *layouts))
         self._templates.filters |= {"author_link": cache(self._author_link), "author_path": self._author_path}
         self._templates.globals |= {
             "site": site,
@@ -72,18 +55,20 @@ class Pages:
         }
 
     def index(self) -> bytes:
-        return self._render(INDEX, root="", introduction=statement_html(self._site.settings.introduction))
+        return self._templates.render(INDEX, root="", introduction=statement_html(self._site.settings.introduction))
 
     def standings(self) -> bytes:
-        return self._render(STANDINGS, root="")
+        return self._templates.render(STANDINGS, root="")
 
     def not_found(self) -> bytes:
         # A host shows this page at any address, so it cannot name a script's file.
         script = (_HERE / "templates/not_found.js").read_text("utf-8")
-        return self._render(NOT_FOUND, script=Markup(script), hash=b64encode(sha256(script.encode()).digest()).decode())
+        return self._templates.render(
+            NOT_FOUND, script=Markup(script), hash=b64encode(sha256(script.encode()).digest()).decode()
+        )
 
     def author(self, author: AuthorPage) -> bytes:
-        return self._render("author.html", root="../", author=author)
+        return self._templates.render("author.html", root="../", author=author)
 
     def problem(self, problem: ProblemPage) -> bytes:
         text = problem.text
@@ -91,7 +76,7 @@ class Pages:
             (label, _listings(sources, f"starter{number}-"), download_of(sources))
             for number, (label, sources) in enumerate(text.starters().items(), 1)
         ]
-        return self._render(
+        return self._templates.render(
             "problem.html",
             root="../",
             problem=problem,
@@ -103,7 +88,7 @@ class Pages:
         )
 
     def entry(self, entry: Entry, sources: Sources | None) -> bytes:
-        return self._render(
+        return self._templates.render(
             "entry.html",
             root="../",
             problem=self._site.problems[entry.result.problem],
@@ -121,14 +106,6 @@ class Pages:
         shown, path = visible(wording.clipped(name)) or "unnamed", self._author_path(name)
         return Markup('<a href="{}{}">{}</a>').format(root, path, shown) if path else Markup.escape(shown)
 
-    def _render(self, template: str, **values: object) -> bytes:
-        return self._templates.get_template(template).render(values).encode(errors="backslashreplace")
-
 
 def _listings(sources: Sources | None, prefix: str = "") -> list[Listing]:
     return list(listings(sources, Highlighter(), prefix)) if sources else []
-
-
-def _shown(value: object) -> object:
-    """Makes unprintable characters visible in every value that a template prints, before it is escaped."""
-    return visible(value) if type(value) is str and not value.isprintable() else value
