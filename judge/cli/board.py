@@ -83,7 +83,8 @@ def board(
     click.get_current_context().call_on_close(gc.enable)
     source = contest_here() if server is None else contest_on(server)
     settings = source.settings
-    fields = standings(source.published, [] if published else source.local, settings)
+    local, trials = ((), ()) if published else (source.local, source.trials)
+    fields = standings(source.published, local, settings, () if by_author else trials)
     if by_author:
         any_shown = show_authors(fields, source, wanted, form)
     else:
@@ -101,7 +102,7 @@ def board(
         any_shown = bool(leaders) or any(field.rows for field in fields)
     if form != "table":
         return
-    if not source.published and not source.local:
+    if not (source.published or source.local or source.trials):
         click.echo("No results yet. `judge run PROBLEM SUBMISSION` adds one.")
     elif not any_shown:
         click.echo("No results match.")

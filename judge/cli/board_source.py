@@ -19,6 +19,7 @@ class BoardSource:
     """Lists those that are not bundled. Both are functions, since a plain board needs neither."""
     id_of: Callable[[str], str]
     """Finds a problem's id, or raises UsageError."""
+    trials: Sequence[Result] = ()
 
 
 def contest_here() -> BoardSource:
@@ -34,7 +35,6 @@ def contest_here() -> BoardSource:
 
 
 def contest_on(server: str) -> BoardSource:
-    """The caller's own trials take the place of the local runs."""
     from judge.remote.client import Client
 
     client = Client(server)
@@ -42,8 +42,9 @@ def contest_on(server: str) -> BoardSource:
     return BoardSource(
         board.settings,
         board.published,
-        board.trials,
+        (),
         lambda: board.problems,
         lambda: board.own_problems,
         lambda name: client.problem(name).problem.id,
+        board.trials,
     )

@@ -13,6 +13,7 @@ from judge.results.standings import Field, Row
 
 # Rich takes about a millisecond for a row.
 _MOST_RICH_ROWS = 300
+_WIDEST = 40
 _NAMES = ("author", "entry", "why unranked")
 
 
@@ -75,8 +76,18 @@ def _print_rich(table: Table) -> None:
 
 def print_plain(table: Table) -> None:
     lines = [table.headings, *table.rows]
-    widths = (min(40, max(map(len, column))) for column in zip(*lines, strict=True))
-    form = "".join(
-        f"  {{:{'<' if name in _NAMES else '>'}{width}}}" for name, width in zip(table.headings, widths, strict=True)
-    )
-    click.echo(printable("\n".join([table.title, "", *(form.format(*cells).rstrip() for cells in lines), ""])))
+    columns = [_padded(name, column) for name, column in zip(table.headings, zip(*lines, strict=True), strict=True)]
+    rows = ("  ".join(("", *cells)).rstrip() for cells in zip(*columns, strict=True))
+    click.echo(printable("\n".join([table.title, "", *rows, ""])))
+
+
+def _padded(heading: str, cells: Sequence[str]) -> list[str]:
+    pad = str.ljust if heading in _NAMES else str.rjust
+    if all(map(str.isascii, cells)):
+        width = min(_WIDEST, max(map(len, cells)))
+        return [pad(cell, width) for cell in cells]
+    from rich.cells import cell_len
+
+    # A Chinese character takes two columns of a terminal.
+    width = min(_WIDEST, max(map(cell_len, cells)))
+    return [pad(cell, width + len(cell) - cell_len(cell)) for cell in cells]

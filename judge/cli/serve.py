@@ -1,7 +1,5 @@
 """Implements `judge serve`."""
 
-import logging
-
 import click
 
 from judge.common.errors import UsageError
@@ -21,6 +19,8 @@ def serve(host: str, port: int, device: str, ray: str | None, no_sandbox: bool, 
 
     Run it in a contest's folder. Each person needs a token from `judge token add`.
     """
+    import logging
+
     from judge.problems.contest import Contest
     from judge.scheduling.request import checked_device, require_sandbox
 

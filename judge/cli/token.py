@@ -27,8 +27,9 @@ def token() -> None:
     metavar="FILE",
     help="Make a token for each new name in the column `name` of a CSV file, and print them as CSV.",
 )
+@click.option("--encoding", metavar="NAME", help="The roster's encoding, if it is not Unicode, such as gbk or cp1252.")
 @click.option("--trusted", is_flag=True, help="Let the token send problems as text, and free it from quotas.")
-def add(name: str | None, roster: Path | None, trusted: bool) -> None:
+def add(name: str | None, roster: Path | None, encoding: str | None, trusted: bool) -> None:
     """Make a token for NAME, and print it. It cannot be shown again."""
     from judge.cli.board_output import print_csv
     from judge.results.table import lines_as_csv
@@ -36,7 +37,7 @@ def add(name: str | None, roster: Path | None, trusted: bool) -> None:
 
     if (name is None) == (roster is None):
         raise UsageError("Give either a NAME or --roster FILE.")
-    names = read_roster(roster) if roster else [name or ""]
+    names = read_roster(roster, encoding) if roster else [name or ""]
     with _tokens("judge token add") as tokens:
         made = tokens.add(names, trusted)
     if roster:

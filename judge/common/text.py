@@ -1,6 +1,5 @@
 """Text for people."""
 
-import difflib
 import re
 from collections.abc import Iterable
 from enum import Enum
@@ -53,6 +52,8 @@ def time_text(microseconds: float, like: float | None = None) -> str:
 
 def suggestion(wanted: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Gives a sentence that suggests the nearest of `known`, or "" when none is near."""
+    import difflib  # Here, since every command loads this module.
+
     by_folded = {name.casefold(): name for name in known}
     near = difflib.get_close_matches(wanted.casefold(), by_folded, n=1, cutoff=cutoff)
     return f" Did you mean {by_folded[near[0]]}?" if near else ""

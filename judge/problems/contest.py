@@ -11,6 +11,8 @@ from judge.problems.contest_settings import FILE, ContestSettings, read_contest_
 from judge.problems.folders import bundled_folder, problem_files_in
 from judge.problems.problem import REFERENCE, Problem, is_task, loose_id, read_problem
 
+SERVER_FOLDER = ".server"
+
 
 def bundled_problem_files() -> dict[str, Path]:
     return problem_files_in(bundled_folder())

@@ -34,6 +34,7 @@ class Row:
     """The run of the same entry that counts in place of this one, on this version and device."""
     is_cleared: bool = False
     """Whether it is flagged as a copy, and an organiser has removed that flag from another run of the entry."""
+    is_trial: bool = False
 
     @property
     def copy_of(self) -> Original | None:
@@ -65,11 +66,16 @@ class Field:
         return [row for row in self.rows if row.rank]
 
 
-def standings(published: Iterable[Result], local: Iterable[Result], settings: ContestSettings) -> list[Field]:
+def standings(
+    published: Iterable[Result], local: Iterable[Result], settings: ContestSettings, trials: Iterable[Result] = ()
+) -> list[Field]:
+    """Ranks the published and the local results together. A server's private `trials` are listed without a rank."""
     by_problem: dict[str, list[Row]] = defaultdict(list)
     for results, is_published in ((published, True), (local, False)):
         for result in results:
             by_problem[result.problem].append(Row(result, is_published))
+    for result in trials:
+        by_problem[result.problem].append(Row(result, published=False, is_trial=True))
     problems = sorted(by_problem, key=natural_key)
     return [field for problem in problems for field in _fields(problem, by_problem[problem], settings.terms(problem))]
 
@@ -235,6 +241,8 @@ def _why_it_cannot_count(row: Row, terms: Terms) -> str:
         return f"disqualified: {result.disqualified}"
     if not result.accepted:
         return result.verdict.value
+    if row.is_trial:
+        return "a private trial"
     if (original := result.copy_of) and not row.is_cleared:
         return f"a copy of {original.entry} by {original.author}"
     if row.published and (terms.opens or terms.closes) and (why := terms.why_out_of_time(result.received_at)):

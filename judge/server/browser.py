@@ -65,7 +65,7 @@ def browser_routes(service: Service) -> APIRouter:
             visitor=found,
             problems=service.catalog.ids(found.person),
             chosen=problem or next((each.problem for each in latest), ""),
-            disqualified=service.disqualified_among(latest),
+            verdicts=service.verdicts(found.person, latest),
             key=secrets.token_hex(16),
             submissions=latest[:_ON_A_PAGE],
             older=skip + _ON_A_PAGE if len(latest) > _ON_A_PAGE else 0,

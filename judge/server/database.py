@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from judge.common.errors import UsageError
+from judge.problems.contest import SERVER_FOLDER
 
-FOLDER, FILE, FORMAT = ".server", "server.sqlite", 1
+FILE, FORMAT = "server.sqlite", 1
 _BUSY_S = 30.0
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -39,7 +40,7 @@ class Database:
     """Any number of threads and processes may use it at once."""
 
     def __init__(self, contest: Path) -> None:
-        self.folder = contest / FOLDER
+        self.folder = contest / SERVER_FOLDER
         self._writing = threading.Lock()
         try:
             self.folder.mkdir(mode=0o700, exist_ok=True)

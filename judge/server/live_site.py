@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 
@@ -62,12 +63,14 @@ class LiveSite:
     def _state(self) -> object:
         """Gives a value that changes whenever the site would."""
         contest, date = self._contest, now()
-        watched = [contest.root / FILE, contest.leaderboard / "results", contest.leaderboard / disqualifications.FILE]
+        results = contest.leaderboard / "results"
+        watched = [contest.root / FILE, results, contest.leaderboard / disqualifications.FILE]
         try:
             settings = contest.settings()
             terms = [settings.terms(""), *settings.problems.values()]
             files = [path for path in (*watched, *contest.root.glob("problems/**/*")) if path.exists()]
-            return [(date > each.opens, date > each.closes) for each in terms], {p: p.stat().st_ctime_ns for p in files}
+            phases = [(date > each.opens, date > each.closes) for each in terms]
+            return phases, {path: path.stat().st_ctime_ns for path in files}, _last_change_in(results)
         except (OSError, UsageError) as error:
             return str(error)
 
@@ -84,3 +87,10 @@ class LiveSite:
             return
         self._files = StaticFiles(directory=self._folders[0], html=True)
         self._folders.reverse()
+
+
+def _last_change_in(folder: Path) -> int:
+    """Notices a file that is edited in place, as when an organiser clears a copy's flag."""
+    with suppress(FileNotFoundError), os.scandir(folder) as files:
+        return max((file.stat().st_ctime_ns for file in files), default=0)
+    return 0

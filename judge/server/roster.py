@@ -2,23 +2,32 @@
 
 import csv
 import io
+from json import detect_encoding
 from pathlib import Path
 
 from judge.common.errors import UsageError
-from judge.problems.decoding import decode_text
 from judge.server.tokens import checked_name
 
 _COLUMN, _SEPARATORS = "name", ",;\t"
 
 
-def read_roster(path: Path) -> list[str]:
+def read_roster(path: Path, encoding: str | None = None) -> list[str]:
     """Gives the names in the column `name`. Two people of one name are refused, since they would share a token."""
     try:
-        text = decode_text(path.read_bytes()).lstrip()
+        raw = path.read_bytes()
+        # Unicode unless told otherwise: many names are valid both in GBK and in Windows-1252, as other letters.
+        text = io.TextIOWrapper(io.BytesIO(raw), encoding or detect_encoding(raw)).read().lstrip("\ufeff \t\n")
         separator = max(_SEPARATORS, key=text.partition("\n")[0].count)
         headings, *rows = [*csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)] or [[]]
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise UsageError(
+            f"{path} is not in {encoding or 'UTF-8'}. Save it as CSV UTF-8, or name its encoding, as in "
+            "--encoding gbk (Chinese) or --encoding cp1252 (Western European)."
+        ) from None
+    except LookupError:
+        raise UsageError(f"There is no encoding named {encoding}.") from None
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV file: {error}.") from None
     headings = [heading.strip().casefold() for heading in headings]

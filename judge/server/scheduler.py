@@ -207,6 +207,6 @@ class Scheduler:
 
     def _as_received(self, result: Result, submission: Submission) -> Result:
         settings, notes = self._contest.settings(), result.notes
-        if submission.publish and settings.gpu and not settings.scores_on(result.device.kind, result.device.name):
+        if submission.publish and settings.gpu and not self._has_scored:
             notes += (f"It earns no points, since the contest scores on {settings.gpu}, which this server lacks.",)
         return replace(result, id=submission.id, origin=Origin(submission.received_at), notes=notes)

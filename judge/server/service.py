@@ -1,7 +1,6 @@
 """What a person can ask of the server, whether through the API, the browser or KernelGYM's routes."""
 
 import asyncio
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,13 +12,12 @@ from starlette.concurrency import run_in_threadpool
 
 from judge.problems.contest import Contest
 from judge.remote.api import Board, Order, Status
-from judge.results.disqualifications import read_disqualifications, with_disqualifications
 from judge.results.result import Result
-from judge.results.store import Store
 from judge.server.catalog import Catalog
 from judge.server.clock import now
 from judge.server.limits import require_room
 from judge.server.orders import check_order, entry_of
+from judge.server.published import Published
 from judge.server.refusal import RefusalError
 from judge.server.scheduler import Scheduler
 from judge.server.submissions import Outcome, Submission, Submissions
@@ -36,7 +34,7 @@ class Service:
         self.submissions = submissions
         self.tokens = tokens
         self._scheduler = scheduler
-        self._store, self._reading = Store(contest.leaderboard), threading.Lock()
+        self._published = Published(contest)
 
     def person(self, token: str) -> Person:
         if found := self.tokens.owner(token):
@@ -76,18 +74,17 @@ class Service:
             return replace(status, progress=progress)
         return replace(status, state="waiting", ahead=ahead)
 
-    def disqualified_among(self, submissions: Sequence[Submission]) -> set[str]:
-        if not read_disqualifications(self.contest.leaderboard):
-            return set()
-        results = (self._outcome(each).result for each in submissions if each.publish)
-        return {result.id for result in results if result and result.disqualified}
+    def verdicts(self, person: Person, submissions: Sequence[Submission]) -> dict[str, str]:
+        """Gives the verdict that holds now for each finished submission, or else that it is disqualified."""
+        done = [each for each in submissions if each.stage == "done"]
+        current = self._published.current(person.name, [each.id for each in done if each.publish])
+        changed = {name: "disqualified" if each.disqualified else each.verdict.value for name, each in current.items()}
+        return {each.id: each.verdict for each in done} | changed
 
     def _outcome(self, submission: Submission) -> Outcome:
         outcome = self.submissions.outcome(submission)
-        if not (outcome.result and submission.publish):
-            return outcome
-        [result] = with_disqualifications([outcome.result], read_disqualifications(self.contest.leaderboard))
-        return replace(outcome, result=result)
+        current = self._published.current(submission.name, [submission.id] if submission.publish else [])
+        return replace(outcome, result=current.get(submission.id, outcome.result))
 
     async def next_status(self, person: Person, identifier: str, wait_s: float, after: int) -> Status:
         """Waits until it is done, has over `after` lines of progress, or has moved up in the queue."""
@@ -104,8 +101,7 @@ class Service:
                     await asyncio.wait_for(changed.wait(), min(left_s, _PLACE_EVERY_S))
 
     def board(self, person: Person) -> Board:
-        with self._reading:
-            published = self._store.load().published
+        published = self._published.all()
         problems, settings, date = self.catalog.ids(person), self.contest.settings(), now()
         opened = {name: terms for name, terms in settings.problems.items() if _covers(name, problems)}
         return Board(

@@ -31,6 +31,7 @@ _log = logging.getLogger(__name__)
 def serve(root: Path, host: str, port: int, device: str, sandbox: bool, ray: str | None) -> None:
     os.chdir(root)
     settings = (contest := ServedContest(root)).settings()
+    contest.own_problem_files()  # These stay open if the settings later have an error.
     with ExitStack() as parts:
         database = parts.enter_context(closing(Database(contest.root)))
         parts.callback(os.close, _hold_alone(database))

@@ -10,6 +10,7 @@ from judge.copies.search import Alike, CopySearch
 from judge.problems.contest import Contest
 from judge.problems.problem import Problem
 from judge.problems.sources import Sources
+from judge.results.copy_note import flagged_as_copy
 from judge.results.hidden_tests import missing_hidden_tests
 from judge.results.result import Result, Verdict
 from judge.results.store import Store, StoreError
@@ -49,8 +50,7 @@ class Recorder:
             if search and used != self._entry:
                 search, alike = self._published_alike(used)
             if search and (original := search.original_among(alike, result.author, result.received_at)):
-                note = f"It is a copy of {original.entry} by {original.author}, so it takes no rank."
-                result = replace(result, copy_of=original, notes=(*result.notes, note))
+                result = flagged_as_copy(result, original)
             self._store.record([(result, used)], publish, self._settings)
         except (OSError, StoreError) as error:
             if publish:

@@ -61,7 +61,7 @@ def test_the_extension_the_runtime_and_the_emulator_are_built_again(cpu, monkeyp
             stages = []
             result = session.evaluate(AFFINE, entry, progress=stages.append)
             assert (result.verdict, result.builds[0].kind) == ("accepted", "thin"), result.message
-            return [stage.split(",")[0] for stage in stages if stage.startswith("Building") and "nvcc" not in stage]
+            return [stage.split(".")[0] for stage in stages if stage.startswith("Building") and "nvcc" not in stage]
 
         assert judged_after_damage("nothing") == ["Building k"]
         assert judged_after_damage("builds/*/library.so") == ["Building k"]

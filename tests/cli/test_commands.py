@@ -108,7 +108,11 @@ def test_doctor_says_what_is_missing_and_how_to_get_it():
 
 @pytest.mark.parametrize(
     ("arguments", "avoided"),
-    [("--help", {"torch", "numpy", "rich", "yaml"}), ("problem list", {"torch", "numpy"}), ("board", {"torch"})],
+    [
+        ("--help", {"torch", "numpy", "rich", "yaml", "logging"}),
+        ("problem list", {"torch", "numpy"}),
+        ("board", {"torch"}),
+    ],
 )
 def test_commands_that_judge_nothing_import_little(arguments, avoided):
     command = [sys.executable, "-X", "importtime", "-m", "judge", *arguments.split()]

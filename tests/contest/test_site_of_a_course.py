@@ -190,6 +190,19 @@ def test_nothing_is_held_back_without_a_closing_or_if_the_contest_says_so(tmp_pa
     assert files_that_hold(built(settings), SECRET) == ["a"]
 
 
+def test_renaming_an_open_problem_shows_none_of_its_entries(tmp_path):
+    add_problem(tmp_path, "renamed", "")
+    add_result(tmp_path, "a", problem="former", files={"entry.py": SECRET.encode()})
+    settings = "problems: {renamed: {closes: 2030-01-31}}\n"
+    assert [files_that_hold(built(settings, now), SECRET) for now in (DURING, AFTER)] == [[], ["a"]]
+
+
+def test_a_contest_with_a_server_holds_back_without_a_closing(tmp_path):
+    add_result(tmp_path, "a", files={"entry.py": SECRET.encode()})
+    Path(".server").mkdir()
+    assert files_that_hold(built(), SECRET) == []
+
+
 def test_files_that_also_entered_an_open_problem_are_held_back_on_a_closed_one(tmp_path):
     for name in ("early", "later"):
         add_problem(tmp_path, name, "")

@@ -105,6 +105,12 @@ def test_the_board_says_which_ranks_give_no_points_and_that_it_is_final(run):
     assert "final" not in run("board").out
 
 
+def test_wide_letters_keep_the_columns_in_line(run):
+    publish(("李雷", 10), ("abcd", 20))
+    rows = run("board", "--by-author").out.replace("李雷", "wide").splitlines()[3:5]
+    assert "wide" in rows[0] and len(rows[0]) == len(rows[1])
+
+
 def test_authors_by_problems_in_every_format(run):
     settings_of("gpu: H100\nproblems: {week10: {weight: 2}}")
     first, last = {"problem": "week1/a"}, {"problem": "week10/a"}

@@ -246,7 +246,7 @@ def test_the_client_needs_neither_torch_nor_linux(server):
         assert done.returncode == (2 if "profile" in command else 0), done.stderr.decode()
 
 
-def test_a_copy_is_found_though_its_turn_comes_first(server):
+def test_a_copy_is_found_though_its_turn_comes_first(server, monkeypatch):
     author, other, same = server.token("author"), server.token("copier"), entry_text("x + x + 1")
     for _ in range(5):
         server.send(author, order(entry_text("x")))
@@ -254,6 +254,32 @@ def test_a_copy_is_found_though_its_turn_comes_first(server):
     original, copy = (server.finished(*each)["result"] for each in sent.items())
     assert copy["created_at"] < original["created_at"]
     assert (original["copy_of"], copy["copy_of"]["author"]) == (None, "author")
+
+    assert as_organiser(server, monkeypatch, "disqualify", original["id"], "--reason", "taken").returncode == 0
+    cleared = server.finished(other, copy["id"])["result"]
+    assert (cleared["copy_of"], "copy" in str(cleared["notes"]), "copy" in str(copy["notes"])) == (None, False, True)
+
+
+def test_an_entrant_reads_the_result_of_a_rejudging(server, monkeypatch):
+    folder = shutil.copytree(server.root / "problems/affine", server.root / "problems/changing")
+    token = server.token("rejudged")
+    sent = server.send(token, order(problem="changing", publish=True)).json["id"]
+    assert server.finished(token, sent)["result"]["verdict"] == "accepted"
+    with (folder / "reference.py").open("a") as reference:
+        reference.write("\nModel.forward = lambda self, x: -x\n")
+    assert "wrong_answer" in as_organiser(server, monkeypatch, "rejudge", "changing").stdout
+    cookie = {"Cookie": f"judge_token={token}"}
+    assert server.finished(token, sent)["result"]["verdict"] == "wrong_answer"
+    assert ">wrong_answer<" in server.request("/me", headers=cookie).text
+    assert "Its first verdict was accepted" in server.request(f"/me/submissions/{sent}", headers=cookie).text
+
+
+def test_a_trial_takes_no_rank(server):
+    token = server.token("trying")
+    trial = server.finished(token, server.send(token, order(timing="quick")).json["id"])["id"]
+    row = rows(server, token)[trial]
+    assert (row["rank"], row["why_unranked"]) == (None, "a private trial")
+    assert "trying" not in server.cli(token, "board", "--overall").stdout
 
 
 def test_a_typing_error_in_the_settings_refuses_nobody(server):
@@ -263,6 +289,15 @@ def test_a_typing_error_in_the_settings_refuses_nobody(server):
     configure(server, "closes: next friday")
     assert [server.send(token, order(entry_text("x"))).status for _ in range(2)] == [202, 429]
     assert "closes must be like" in server.log.read_text()
+
+
+def test_a_problem_that_is_added_during_a_typing_error_stays_closed(server):
+    token = server.token("waiting")
+    configure(server, "problems: {next: {open: 2999-01-01}}")
+    shutil.copytree(server.root / "problems/affine", server.root / "problems/next")
+    statuses = [server.request(f"/api/v1/problem?id={name}", token).status for name in ("affine", "next")]
+    configure(server, "")
+    assert [*statuses, server.request("/api/v1/problem?id=next", token).status] == [200, 404, 200]
 
 
 def test_watch_sends_each_save(server):

@@ -118,7 +118,16 @@ def test_tokens_are_stored_hashed_and_a_name_keeps_its_spelling(database):
 def test_a_roster_as_spreadsheets_save_it(encoding, separator):
     lines = ["id| Name ", "1|张伟", '2|"Li, =A1"', "|", ""]
     Path("class.csv").write_bytes("\r\n".join(lines).replace("|", separator).encode(encoding))
-    assert read_roster(Path("class.csv")) == ["张伟", "Li, =A1"]
+    assert read_roster(Path("class.csv"), "gbk" if encoding == "gbk" else None) == ["张伟", "Li, =A1"]
+
+
+def test_a_rosters_encoding_is_never_guessed():
+    Path("contest.yaml").write_text("")
+    Path("class.csv").write_bytes("name\rRenée\r".encode("cp1252"))  # It is valid GBK too.
+    for options, says in (((), "Save it as CSV UTF-8"), (("--encoding", "none"), "no encoding named none")):
+        refused = cli("token", "add", "--roster", "class.csv", *options)
+        assert (refused.returncode, says in refused.stderr) == (2, True)
+    assert "\nRenée," in cli("token", "add", "--roster", "class.csv", "--encoding", "cp1252").stdout
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def build_site(
 ) -> Built:
     """Writes the site as it stands at the time `now`, which decides what has opened and what has closed.
 
-    `is_served` is for `judge serve`, whose entrants have no repository that would show what the site holds back.
+    `is_served` is for the site that `judge serve` shows, which links to the server's own pages.
     """
     settings, store = contest.settings(), Store(contest.leaderboard)
     try:

@@ -10,7 +10,7 @@ from judge.contest.site.holding_back import hold_back_entries, is_statement_held
 from judge.contest.site.paths import PagePaths
 from judge.contest.site.problem_text import ProblemText, read_problem_text
 from judge.contest.site.repository import repository_of
-from judge.problems.contest import Contest
+from judge.problems.contest import SERVER_FOLDER, Contest
 from judge.problems.contest_settings import ContestSettings, Terms
 from judge.results.ordering import natural_key
 from judge.results.overall import Standing, awards, ranked_authors
@@ -86,10 +86,12 @@ def outline(
         boards.setdefault(board.field.problem, []).append(board)
     problem_paths, problems = PagePaths("problems"), {}
     own = contest.own_problem_files()
+    # A server's entrants have no repository that would show what the site holds back.
+    has_server = is_served or (contest.root / SERVER_FOLDER).exists()
     # The bundled problems come after the contest's own.
     for name in sorted(boards, key=lambda name: (name in files and name not in own, natural_key(name))):
         text, terms = read_problem_text(name, files.get(name)), settings.terms(name)
-        is_held = is_statement_held(terms, settings, now, is_served)
+        is_held = is_statement_held(terms, settings, now, has_server)
         problems[name] = ProblemPage(name, problem_paths.new(name), text, terms, is_held, boards[name])
     entries = [entry for problem in problems.values() for entry in problem.entries]
     points = {id(result): worth for given in earned.values() for result, worth in given}
@@ -97,7 +99,7 @@ def outline(
         entry.points = points.get(id(entry.result))
     link_copies(entries)
     link_repeated_runs(entries)
-    hold_back_entries(entries, settings, now, is_served)
+    hold_back_entries(entries, settings, files, now, has_server)
     leaders = {device: list(ranked_authors(device, given, settings.scoring)) for device, given in earned.items()}
     closing = settings.last_closing(files)
     return Outline(
