@@ -1,6 +1,7 @@
 """Starts a server's parts, serves until it is told to stop, and ends them in order."""
 
 import fcntl
+import gc
 import ipaddress
 import logging
 import os
@@ -30,6 +31,7 @@ _log = logging.getLogger(__name__)
 
 def serve(root: Path, host: str, port: int, device: str, sandbox: bool, ray: str | None) -> None:
     os.chdir(root)
+    gc.set_threshold(2000)  # The `judge` command seldom collects, but each connection leaves cycles behind.
     settings = (contest := ServedContest(root)).settings()
     contest.own_problem_files()  # These stay open if the settings later have an error.
     with ExitStack() as parts:
