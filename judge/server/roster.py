@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from json import detect_encoding
 from pathlib import Path
 
@@ -9,6 +10,10 @@ from judge.common.errors import UsageError
 from judge.server.tokens import checked_name
 
 _COLUMN, _SEPARATORS = "name", ",;\t"
+# A title or Excel's `sep=;` may come before this line.
+_HEADINGS = re.compile(
+    r'^(.*[,;\t])?[^\S\n]*"?[^\S\n]*name[^\S\n]*"?[^\S\n]*([,;\t].*)?$', re.IGNORECASE | re.MULTILINE
+)
 
 
 def read_roster(path: Path, encoding: str | None = None) -> list[str]:
@@ -16,9 +21,12 @@ def read_roster(path: Path, encoding: str | None = None) -> list[str]:
     try:
         raw = path.read_bytes()
         # Unicode unless told otherwise: many names are valid both in GBK and in Windows-1252, as other letters.
-        text = io.TextIOWrapper(io.BytesIO(raw), encoding or detect_encoding(raw)).read().lstrip("\ufeff \t\n")
-        separator = max(_SEPARATORS, key=text.partition("\n")[0].count)
-        headings, *rows = [*csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)] or [[]]
+        text = io.TextIOWrapper(io.BytesIO(raw), encoding or detect_encoding(raw)).read().lstrip("\ufeff")
+        if not (heading_line := _HEADINGS.search(text)):
+            raise UsageError(f"{path} must be a CSV file with the heading `{_COLUMN}` above the names.")
+        above, table = text[: heading_line.start()], text[heading_line.start() :]
+        separator = max(_SEPARATORS, key=heading_line[0].count)
+        headings, *rows = csv.reader(io.StringIO(table), delimiter=separator, skipinitialspace=True)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeError:
@@ -31,10 +39,8 @@ def read_roster(path: Path, encoding: str | None = None) -> list[str]:
     except csv.Error as error:
         raise UsageError(f"{path} is not a CSV file: {error}.") from None
     headings = [heading.strip().casefold() for heading in headings]
-    if _COLUMN not in headings:
-        raise UsageError(f"{path} must be a CSV file whose first line has the heading `{_COLUMN}`.")
     names: dict[str, str] = {}
-    for number, row in enumerate(rows, 2):
+    for number, row in enumerate(rows, above.count("\n") + 2):
         if not "".join(row).strip():
             continue
         try:

@@ -116,7 +116,7 @@ def test_tokens_are_stored_hashed_and_a_name_keeps_its_spelling(database):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize("separator", ",;\t")
 def test_a_roster_as_spreadsheets_save_it(encoding, separator):
-    lines = ["id| Name ", "1|张伟", '2|"Li, =A1"', "|", ""]
+    lines = ["sep=|", "Names, spring term", "", "id| Name ", "1|张伟", '2|"Li, =A1"', "|", ""]
     Path("class.csv").write_bytes("\r\n".join(lines).replace("|", separator).encode(encoding))
     assert read_roster(Path("class.csv"), "gbk" if encoding == "gbk" else None) == ["张伟", "Li, =A1"]
 
@@ -137,7 +137,7 @@ def test_a_rosters_encoding_is_never_guessed():
         ("a\nb\n", "the heading `name`"),
         ("name\n", "no names"),
         ("name\nLi\nli\n", "row 3: li is there twice"),
-        ("id,name\n7,\n", "row 2: A name has"),
+        ("A title\nid,name\n7,\n", "row 3: A name has"),
         ("name\nLi, Wei\n", "row 2: It has more cells"),
     ],
 )
