@@ -56,20 +56,22 @@ def _factor_or_precision(got: torch.Tensor, bounds: FloatBounds, comparison: Com
     ordinary = expected.isfinite() & (expected != 0)
     differs = ordinary & (own != expected)
     own, expected = own[differs], expected[differs]
-    if len(own) < min(_FEWEST_FOR_A_PATTERN, comparison.total) or not len(own):
+    if len(own) < min(_FEWEST_FOR_A_PATTERN, comparison.total) or len(own) < 2:
         return
     ratios = own / expected
     factor, error = float(ratios.median()), float((ratios - 1).abs().median())
     is_widespread = 4 * len(own) >= int(ordinary.sum())
     spread = float((ratios - factor).abs().median())
-    if len(own) > 1 and is_widespread and 3 * spread < min(abs(factor - 1), abs(factor)):
+    if is_widespread and 3 * spread < min(abs(factor - 1), abs(factor)):
         digits = max(3, 2 - math.floor(math.log10(abs(factor - 1))))
         yield f"they are off by a constant factor: about {factor:.{digits}g} times the expected values"
         return
     offset = float((own - expected).median())
-    if len(own) > 1 and is_widespread and 3 * float((own - expected - offset).abs().median()) < abs(offset):
+    if is_widespread and 3 * float((own - expected - offset).abs().median()) < abs(offset):
         yield f"they are off by a constant: about {offset:+.3g}"
         return
+    if len(own) < _FEWEST_FOR_A_PATTERN:
+        return  # So few errors can be of any size by a bug too.
     typical = error * (float(expected.abs().median()) + abs(float(flat(bounds.answer)[comparison.worst])))
     if not is_widespread or comparison.error > _ROUNDING_WITHIN * typical or _neighbours_err_alike(got, bounds):
         return

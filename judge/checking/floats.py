@@ -5,7 +5,7 @@ move by their own tolerance.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +13,7 @@ import torch
 
 from judge.checking.bounds import SAMPLE, Bounds, Comparison, Rerun
 from judge.checking.floor import Floor
+from judge.checking.noise import find_noise, may_hold_noise
 from judge.checking.outputs import Block, sample_places
 from judge.problems.settings import DEFAULT_TOLERANCES, Tolerance
 from judge.protocol.messages import Perturbation, Precision
@@ -148,7 +149,8 @@ class FloatBounds(Bounds):
             return torch.stack([squares, errors.signed.count_nonzero(), *[squares.new_zeros(())] * 3])
         expected = self._expected[block].to(self._working)
         differs = (got[block].to(self._working) != expected) & expected.isfinite()
-        weights = torch.where(differs, expected / errors.unit, 0)
+        # A value that is smaller than its own unit of error says nothing about a factor.
+        weights = torch.where(differs & (expected.abs() > errors.unit), expected / errors.unit, 0)
         products = (errors.signed / errors.unit).nan_to_num_(0, 0, 0).clamp_(-self._limit, self._limit).mul_(weights)
         counted = (differs | (self._response[block] > 0)).sum()
         return torch.stack([squares, counted, products.sum(), products.square().sum(), weights.square().sum()])
@@ -167,8 +169,11 @@ class FloatBounds(Bounds):
             return
         yield True
         # Where a value has few neighbours, it takes more runs to know its response.
-        for number in range(1, max(2, 2 * _GROUP // max(self._expected.numel(), 2))):
+        count = max(2, 2 * _GROUP // max(self._expected.numel(), 2))
+        for number in range(1, count):
             self._add_response(self._run(precision, Perturbation(sizes, number)), weight=1 / (number + 1))
+            yield True
+        if self._allow_noise([Perturbation(sizes, number) for number in range(count)]):
             yield True
         runs = self._jump_runs(precision, sizes)
         while True:
@@ -210,6 +215,22 @@ class FloatBounds(Bounds):
             response = torch.minimum(_group_means(change), change * _MOST_FROM_GROUP)
             self._response[block].lerp_(response, weight)
         self._own = self._own_error()
+
+    def _allow_noise(self, perturbations: Sequence[Perturbation]) -> bool:
+        """Widens the bounds of the values that are zero in exact arithmetic. False if there are none."""
+        expected, exact, response = map(self._sampled, (self._expected, self._exact, self._response))
+        if self._response is None or not may_hold_noise(expected, (expected - exact).abs() + response):
+            return False
+        own, wide = [], []
+        for perturbation in (None, *perturbations):  # A copy must make a call before it can repeat it.
+            own.append(self._sampled(self._run("own", perturbation)))
+            wide.append(self._sampled(last := self._run("float64", perturbation)))
+        if last is None or (noise := find_noise(own, wide, self.relative)) is None:
+            return False
+        for block in self._blocks():
+            self._response[block].clamp_(min=(last[block].abs() < noise.below).to(self._working).mul_(noise.unit))
+        self._own = self._own_error()
+        return True
 
     def _allow_jumps(self, moved: torch.Tensor) -> None:
         assert self._response is not None

@@ -14,6 +14,7 @@ Passes = Callable[[str, torch.Tensor], bool]
 _SAMPLE, _COPIED_AT_ONCE_BYTES = 2**10, 2**26
 _FEWEST_CALLS = 3
 _ZEROS, _INPUT, _PREVIOUS = "zeros", "an input handed back", "the previous call's answer"
+_CONSTANT = "a constant"
 
 
 @dataclass
@@ -23,11 +24,13 @@ class _Candidates:
     zeros: bool = True
     inputs: set[int] | None = None
     previous: bool = True
+    constant: torch.Tensor | None = None
     last: torch.Tensor | None = None
     last_sample: torch.Tensor | None = None
 
     def names(self) -> list[str]:
         left = {_ZEROS: self.zeros, _INPUT: bool(self.inputs), _PREVIOUS: self.previous}
+        left[_CONSTANT] = self.constant is not None
         return [name for name, passes in left.items() if passes]
 
 
@@ -44,7 +47,9 @@ class TrivialAnswers:
         for name, tensor in answer.items():
             if self._is_over:
                 return
-            left = self._outputs.setdefault(name, _Candidates())
+            if name not in self._outputs:
+                self._outputs[name] = _Candidates(constant=_middle_value(tensor))
+            left = self._outputs[name]
             left.zeros = left.zeros and passes(name, _zeros_like(tensor))
             left.inputs = {
                 number
@@ -54,6 +59,8 @@ class TrivialAnswers:
                 and passes(name, given.reshape(tensor.shape))
             }
             left.previous = left.previous and _previous_passes(left, tensor, partial(passes, name))
+            if left.constant is not None and not passes(name, left.constant.to(tensor).expand_as(tensor)):
+                left.constant = None
             if not left.names():
                 self._is_over = True
                 self._outputs.clear()
@@ -91,6 +98,14 @@ class TrivialOutputs:
 def _zeros_like(tensor: torch.Tensor) -> torch.Tensor:
     """Gives zeros that take no memory. They are made from bytes, since not every dtype can be filled."""
     return tensor.new_zeros(tensor.itemsize, dtype=torch.uint8).view(tensor.dtype).view(()).expand_as(tensor)
+
+
+def _middle_value(answer: torch.Tensor) -> torch.Tensor | None:
+    """Gives the median of an answer of floats. Where they hardly vary, it lies nearer than the previous answer."""
+    if not (answer.is_floating_point() and answer.itemsize > 1 and answer.numel()):
+        return None
+    values = flat(answer)
+    return values[sample_places(values, _SAMPLE)].double().median()
 
 
 def _previous_passes(left: _Candidates, answer: torch.Tensor, passes: Callable[[torch.Tensor], bool]) -> bool:

@@ -71,6 +71,6 @@ class Database:
         self._kept_open.close()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.folder / FILE, _BUSY_S, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self.folder / FILE, timeout=_BUSY_S, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
         return connection

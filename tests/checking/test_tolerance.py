@@ -11,6 +11,7 @@ from judging import Rule
 
 from judge.checking.checker import Checker
 from judge.checking.floor import floor_level
+from judge.checking.trivial import TrivialAnswers
 from judge.problems.settings import Tolerance
 from judge.protocol.messages import Perturbation
 from judge.runner.perturbing import perturbed
@@ -235,3 +236,14 @@ def test_ties_are_named_with_a_share_that_allows_them_and_other_indices_are_not(
     share = float(re.search(r"share: (.+)}", message)[1])
     assert Rule(lambda x: x.argmax(1), share=share).mismatch(takes_the_last, [x]) is None
     assert "ties" not in Rule(lambda x: x.argmax(1)).mismatch(lambda x: x.argmin(1), [x])
+
+
+def test_a_constant_is_noticed_where_the_previous_answer_is_too_far_off():
+    answers, trivial = [1 + 2e-5 * torch.randn(4096) for _ in range(4)], TrivialAnswers()
+    for answer in answers:
+        trivial.try_on({"output": answer}, [], lambda name, got, answer=answer: mismatch(got, answer, 4096) is None)
+    assert trivial.found() == "a constant"
+
+
+def test_one_wrong_number_is_not_blamed_on_precision():
+    assert "precision" not in mismatch(torch.tensor([1.004]), torch.tensor([1.0]))

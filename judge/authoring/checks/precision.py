@@ -46,14 +46,15 @@ def rounding(subject: Subject) -> Iterator[Finding]:
 
 
 def _objections(noisy: Counter[str], counted: Counter[str], inexact: set[str]) -> Iterator[Finding]:
+    is_all_noise = all(2 * noisy[name] > total for name, total in counted.items() if total)
     for name, total in counted.items():
         if 2 * noisy[name] > total:
             message = f"{name} is mostly rounding noise: {noisy[name] / total:.0%} of it is far from a float64 run"
             advice = (
-                "An entry can match it only by using the same order of operations. Remove the step that cancels or "
-                "underflows, such as the mean of what was just normalised, or a long product."
+                "It says next to nothing about an entry. Remove what cancels or underflows, such as a bias before a "
+                "normalisation, the mean of what was just normalised, or a long product."
             )
-            yield Finding("rounding", "failed", message, advice)
+            yield Finding("rounding", "failed" if is_all_noise else "warning", message, advice)
         elif name in inexact:
             message = f"the reference is inexact: {name} differs from a float64 run by more than the tolerance"
             advice = (

@@ -1,0 +1,15 @@
+"""Right but for the gradient of the bias."""
+# verdict: wrong_answer
+# says: gradient of score.bias
+
+from torch import nn
+
+
+class ModelNew(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.score = nn.Linear(32, 1)
+
+    def forward(self, x):
+        weights = self.score(x).exp()
+        return (weights * x).sum(1) / weights.sum(1) + 0.1 * (self.score.bias - self.score.bias.detach())
