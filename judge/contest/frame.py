@@ -13,6 +13,7 @@ from judge.batch.report import Report
 from judge.batch.subset import chosen_problems
 from judge.common.errors import UsageError
 from judge.common.text import printable
+from judge.contest.site.folder import MANIFEST
 from judge.problems.contest import Contest
 from judge.results import table
 from judge.results.standings import standings
@@ -35,6 +36,8 @@ def leaderboard(folder: str | os.PathLike[str] = ".", *, problems: str | Iterabl
     if is_batch_folder(path):
         return _of_batch(Report.read(path, problems))
     contest = Contest.find() if path == Path.cwd() else Contest(path)
+    if (contest.root / MANIFEST).exists():
+        raise UsageError(f"{path} holds a site's pages, and no results. Give the folder of its contest or batch.")
     if not contest.exists():
         raise UsageError(
             f"{path} is neither a contest nor the folder of a batch. A contest has problems/ or leaderboard/, and a "

@@ -291,6 +291,14 @@ def test_a_data_frame_needs_results(folder, cause):
         judge.leaderboard(folder)
 
 
+def test_a_site_is_not_taken_for_an_empty_contest(run, monkeypatch):
+    write("contest/problems/.keep", "")
+    monkeypatch.chdir("contest")
+    run("site", "--out", "../pages")
+    with pytest.raises(judge.UsageError, match="holds a site's pages"):
+        judge.leaderboard("../pages")
+
+
 def test_help_and_a_contests_board_load_neither_pandas_nor_torch():
     code = (
         "import sys, judge, judge.batch.folder\nfrom judge.cli.main import judge as main\n"
