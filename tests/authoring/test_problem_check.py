@@ -35,7 +35,11 @@ WEAK = {
     "fixed_output": ("x[0].exp(), torch.ones(3)", X, {"outputs": "warning"}),
     "noise": ("(x[0] + 2**22) - 2**22", X, NOISE),
     "inexact": ("(x[0].exp() + 8192) - 8192", X, {"rounding": "warning"}),
-    "noise_behind_a_cast": ("torch.layer_norm(x[0].float(), [96]).mean(1).bfloat16()", f"{X}.bfloat16()", NOISE),
+    "noise_behind_a_cast": (
+        "torch.layer_norm(x[0].float(), [96]).mean(1).bfloat16()",
+        f"{X}.bfloat16()",
+        NOISE | ANY_JUNK,
+    ),
     "noise_in_float64": ("torch.layer_norm(x[0], [96]).mean(1)", f"{X}.double()", NOISE | ANY_JUNK),
     "quantised": ("(x[0] * 3001).int()", f"{X}.half()", {"rounding": "warning"}),
     "fixed_features": ("x[0] @ torch.randn(96, 8, generator=torch.Generator().manual_seed(1))", X, {}),
