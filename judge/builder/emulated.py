@@ -1,9 +1,7 @@
 """The builder's work for a run without a GPU."""
 
-import os
 import re
 import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +9,10 @@ import torch
 from torch.utils import cpp_extension
 
 from judge.builder.plan import Plan, RuntimePlan
+from judge.builder.thin import split_nvcc
 from judge.builder.thin.build import lay_out_headers
 from judge.builder.toolchain import cuda_home
-from judge.builder.torch_build import compile_extension, use_only
+from judge.builder.torch_build import compile_extension, use_as_nvcc, use_only
 from judge.emulator import compiler, headers
 from judge.protocol.builds import BuildFailed, BuildReply, Options
 
@@ -38,8 +37,7 @@ def build_for_emulator(plan: Plan, emulator: str, folder: Path) -> BuildReply:
     headers.write_shims(shims := folder / "cuda")
     if isinstance(options := _choose_headers(plan, folder), BuildFailed):
         return options
-    command = [sys.executable, "-IS", compiler.__file__, plan.toolchain.compiler.path]
-    os.environ["PYTORCH_NVCC"] = shlex.join(command).replace("$", "$$")
+    use_as_nvcc(compiler, plan.toolchain.compiler.path)
     # A missing symbol must fail a thin build, so that the stock build can take over.
     linking = [shlex.quote(plan.runtime), "-Wl,-z,defs"] if plan.runtime else _TORCH_LIBRARIES
     options = replace(
@@ -57,6 +55,8 @@ def try_nvcc(plan: Plan, folder: Path) -> BuildReply:
     headers.write_headers(lacking := folder / "lacking", headers.LIBRARY_HEADERS, "#include <cuda_bf16.h>\n")
     if isinstance(options := _choose_headers(plan, folder, cuda_home(plan.toolchain.nvcc) / "include"), BuildFailed):
         return options
+    if plan.runtime:
+        use_as_nvcc(split_nvcc, plan.toolchain.nvcc.path)
     # A CPU build of torch lacks the file that this turns off.
     unconfigured = "-DC10_CUDA_NO_CMAKE_CONFIGURE_FILE"
     options = replace(options, cflags=(*options.cflags, unconfigured), cuda_flags=(*options.cuda_flags, unconfigured))

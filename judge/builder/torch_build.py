@@ -2,8 +2,10 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -61,6 +63,12 @@ def use_only(includes: Sequence[Path], libraries: Sequence[str]) -> None:
     extension: Any = cpp_extension
     extension.include_paths = lambda *args, **kwargs: [str(path) for path in includes if path != Path("/usr/include")]
     extension._prepare_ldflags = lambda flags, *args, **kwargs: [*flags, *libraries]
+
+
+def use_as_nvcc(script: ModuleType, compiler: str) -> None:
+    """Makes torch run a script in place of nvcc, with a compiler as its first argument."""
+    command = [sys.executable, "-IS", str(script.__file__), compiler]
+    os.environ["PYTORCH_NVCC"] = shlex.join(command).replace("$", "$$")
 
 
 def _linkable_wheel_libraries(folder: Path, toolkit: Path) -> Path:

@@ -1,18 +1,16 @@
 """Compiles an extension against the thin headers."""
 
 import json
-import os
 import re
 import shlex
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 from judge.builder.plan import Plan
-from judge.builder.thin import headers
+from judge.builder.thin import headers, split_nvcc
 from judge.builder.thin.library import DECLARATIONS, TORCH_INCLUDE
 from judge.builder.toolchain import cuda_home
-from judge.builder.torch_build import compile_extension, use_only
+from judge.builder.torch_build import compile_extension, use_as_nvcc, use_only
 from judge.protocol.builds import BuildFailed, BuildReply
 
 # Torch has these loaded, so stock builds find them without asking to be linked.
@@ -25,8 +23,7 @@ def build_thin(plan: Plan, runtime: str, folder: Path) -> BuildReply:
         return includes
     libraries = [shlex.quote(runtime)]
     if nvcc := plan.toolchain.nvcc:
-        splitter = [sys.executable, "-IS", str(Path(__file__).with_name("split_nvcc.py")), nvcc.path]
-        os.environ["PYTORCH_NVCC"] = shlex.join(splitter).replace("$", "$$")
+        use_as_nvcc(split_nvcc, nvcc.path)
         includes.append(cuda_home(nvcc) / "include")
         libraries += [*(shlex.quote(f"-L{cuda_home(nvcc) / name}") for name in ("lib64", "lib")), "-lcudart"]
     use_only(includes, libraries + _loaded_libraries(" ".join([_code(plan), *plan.spec.options.flags()])))
