@@ -100,6 +100,7 @@ def both_ways(*rows):
     return [f"{direction} {each}" for each in rows for direction in ("forward", "backward")]
 
 
+@pytest.mark.slow
 def test_each_workload_is_profiled_and_the_sanitizer_gets_all_but_the_hidden_tests(profiled):
     found, runs = profiled(SETTINGS)
     assert runs == [

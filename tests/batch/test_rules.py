@@ -71,6 +71,7 @@ def test_precision_casts_what_is_floating_point(cpu):
     assert result.problem_hash != text_problem(LOOKUP).digest()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reference", "forward", "verdict"),
     [("x * 1e-6", "x * 0", "accepted"), ("x * 1e3", "x * 1e3 + 0.01", "wrong_answer")],

@@ -102,6 +102,7 @@ def test_integers_must_be_equal_beyond_what_floats_can_tell(dtype):
     assert f"got {2**62 + 1}, expected {2**62}" in mismatch(torch.tensor([2**62 + 1, 5], dtype=dtype), expected)
 
 
+@pytest.mark.slow
 @seeded
 @given(some.lists(some.tuples(some.integers(-(2**63), 2**63 - 1), some.sampled_from([0, 0, 1, 2**32])), min_size=1))
 def test_integers_that_no_rounding_touches_pass_only_if_equal(rows):

@@ -54,6 +54,7 @@ def test_offline_the_base_ref_scores_and_the_comment_is_printed(propose, contest
     assert (found["status"], found["entries"][0]["result"]["verdict"]) == ("rejected", "wrong_answer")
 
 
+@pytest.mark.slow
 def test_what_cannot_be_emulated_is_neutral_and_never_hides_the_gpus_verdict(hosted, monkeypatch):
     hosted.change_base({"contest.yaml": "gpu: H100"})
     cupy = (ROOT / "tests/cases/kernels/rejected/uses_cupy.py").read_text()
@@ -236,6 +237,7 @@ def test_a_verdict_on_an_old_head_is_not_posted(hosted, referee):
     assert (hosted.pr(number).status, hosted.comments) == (0, [])
 
 
+@pytest.mark.slow
 def test_merges_and_publishers_at_the_same_time_lose_and_repeat_nothing(hosted, referee, contest, tmp_path):
     numbers = [hosted.open(f"author{n}", {f"submissions/affine/{n}.py": entry(f"return {n}")}) for n in range(3)]
     hosted.merge(numbers[0])

@@ -62,6 +62,7 @@ MISHAPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MISHAPS)
 def test_a_site_is_left_as_it_is(built, build, name):
     folder, prepare = MISHAPS[name]

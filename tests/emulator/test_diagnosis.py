@@ -67,6 +67,7 @@ def place_of(path, text):
     return f"at {Path(path).name}:{number}\n", line.strip()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "bug", ["reads_past", "reads_far", "writes_past", "writes_before", "misaligned", "past_shared", "past_dynamic"]
 )

@@ -10,41 +10,29 @@ import judge
 from judge.emulator.limits import can_interpret_triton
 from judge.protocol.arena import PACKED_FLOAT4
 
-# Without a GPU a case is quick unless it is named here.
+# Without a GPU a case is quick unless it is in the first list and not in the second. A right one is timed too.
 SLOW_ON_THE_CPU = [
-    "affine/accepted/slow",
+    "*/accepted/*",
     "affine/rejected/hoards_memory",
-    "bf16_*/accepted/*",
-    "dropout/accepted/*",
-    "edges/accepted/*",
-    "gate/accepted/*",
     "gate/no_gain/*",
     "gate/rejected/half_precision",
     "gate/rejected/one_element_wrong",
     "gate/rejected/stops_working",
     "gate/rejected/unwritten",
     "global_state/*/*",
-    "gradients/accepted/*",
     "gradients/rejected/unset_gradient",
-    "inexact/accepted/*",
-    "int8_output/accepted/*",
-    "kernels/accepted/autograd_on_gpu",
-    "kernels/accepted/habits",
-    "kernels/accepted/language",
-    "kernels/accepted/mentions_cuda",
-    "kernels/accepted/needs_stock",
     "kernels/rejected/endless",
-    "leaky/accepted/*",
-    "masked_scores/accepted/*",
-    "nested/accepted/*",
+    "leaky/unranked/*",
     "one_sum/*/*",
-    "packed_fp4/accepted/*",
-    "ties/accepted/*",
-    "two_layers/accepted/*",
-    "waves/accepted/*",
-    "waves/no_gain/computes_beforehand",
-    "wide_softmax/accepted/*",
-    "workspace/accepted/*",
+    "waves/no_gain/*",
+]
+QUICK_ON_THE_CPU = [
+    "affine/accepted/cpp",
+    "affine/accepted/plain",
+    "cache_update/accepted/plain",
+    "kernels/accepted/torch_on_gpu",
+    "kernels/accepted/triton_language",
+    "wide_range/accepted/base_two",
 ]
 # Runs on a GPU wait for each other, so there a case is slow unless it is named here: one or two of most problems.
 QUICK_ON_A_GPU = [
@@ -94,7 +82,7 @@ QUICK_ON_A_GPU = [
     "workspace/accepted/uses_it",
 ]
 # A case that was renamed must not drop out of `make test-gpu` unseen.
-assert [pattern for pattern in SLOW_ON_THE_CPU + QUICK_ON_A_GPU if not any(CASES.glob(f"{pattern}.py"))] == []
+assert [name for name in SLOW_ON_THE_CPU + QUICK_ON_THE_CPU + QUICK_ON_A_GPU if not any(CASES.glob(f"{name}.py"))] == []
 
 
 def marks(path, name):
@@ -119,7 +107,7 @@ def markers(path, device):
         return [pytest.mark.skip(reason="needs torch 2.8")]
     if device == "cuda":
         return [pytest.mark.gpu] if is_among(path, QUICK_ON_A_GPU) else [pytest.mark.gpu, pytest.mark.slow]
-    return [pytest.mark.slow] if is_among(path, SLOW_ON_THE_CPU) else []
+    return [pytest.mark.slow] if is_among(path, SLOW_ON_THE_CPU) and not is_among(path, QUICK_ON_THE_CPU) else []
 
 
 def entries(folder):

@@ -44,6 +44,7 @@ def test_an_entry_that_prints_its_inputs_tells_nothing(sessions, device, problem
     assert ("[64, 96]" in told, "hidden tests too" in told, SECRET in told) == (True, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("forward", "verdict"),
     [

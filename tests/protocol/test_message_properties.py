@@ -54,6 +54,7 @@ REPLIES = some.one_of(
 JSON = some.recursive(PLAIN | some.floats(), lambda inner: some.lists(inner) | some.dictionaries(some.text(), inner))
 
 
+@pytest.mark.slow
 @seeded
 @given(some.lists(REPLIES, min_size=1, max_size=3), some.integers(1, 300))
 def test_messages_arrive_as_sent_in_pieces_of_any_size(replies, size):
@@ -94,6 +95,7 @@ def test_a_spoilt_message_is_refused_or_is_a_whole_reply(reply, data):
         assert frame(parse(Reply, frame(read)[4:])) == frame(read)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=3000)
 @given(TENSORS)
 def test_a_described_tensor_is_refused_or_lies_inside_its_slot(value):

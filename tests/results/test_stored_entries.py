@@ -75,6 +75,7 @@ def test_a_source_that_is_lost_or_changed_is_reported_once(listed, harm, caplog)
     assert f"a.py by {result.author} for affine are lost or changed" in warning
 
 
+@pytest.mark.slow
 def test_the_site_says_on_the_terminal_which_source_is_lost(contest):
     store, result = keep(contest)
     assert "lost" not in cli("site", "--out", "site").stderr

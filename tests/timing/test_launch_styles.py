@@ -81,6 +81,7 @@ def test_a_number_from_the_host_is_timed_with_events(judged):
     assert (result.time_us, result.measurement.entry.method) == (3 + WAKE_US + 70, "events")
 
 
+@pytest.mark.slow
 def test_a_wait_between_two_launches_counts(judged):
     result = judged("y = double(x, 3)\nsynchronize()\nwork_on_host(50)\nreturn double(y, 4)")
     assert (result.time_us, timing_notes(result)) == (3 + WAKE_US + 50 + LAUNCH_US + 4, "")
@@ -94,6 +95,7 @@ def test_a_stream_that_does_not_wait_gets_its_inputs_and_pays_for_the_host(judge
     assert "wait_stream" in timing_notes(result)
 
 
+@pytest.mark.slow
 def test_an_output_that_moves_after_a_wait_is_copied_for_the_referee(judged):
     result = judged("y = double(double(x, 3), 4)\nsynchronize()\nkept.append(y.clone())\nreturn kept[-1]", "kept = []")
     assert result.time_us == pytest.approx(7 + WAKE_US - 2.5, abs=0.05)
@@ -136,6 +138,7 @@ GatedWatch.stop = lambda watch, output: (stop(watch, output), output.copy_(4 * o
     assert (result.verdict, result.message) == ("rule_violation", "its output changed after forward had returned")
 
 
+@pytest.mark.slow
 def test_each_workload_is_verified_with_a_calibration_of_its_own(judged):
     sized = PROBLEM.replace("lambda: [torch.randn(64, 96)]", "lambda rows: [torch.randn(rows, 96)]")
     problem = write_problem("sized", sized, "workloads: [{rows: 4}, {rows: 16}]\ntests: [{rows: 1}]")

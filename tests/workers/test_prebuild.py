@@ -2,6 +2,7 @@
 
 import uuid
 
+import pytest
 from support import AFFINE, write_entry
 
 # The runners come up only once the prebuild is through.
@@ -34,6 +35,7 @@ def test_the_build_is_made_once_and_ahead_and_no_verdict_comes_from_the_prebuild
         assert session.evaluate(AFFINE, shy).accepted
 
 
+@pytest.mark.slow
 def test_a_prebuild_that_hangs_ends_with_the_loading(session_after):
     hangs = write_entry("hangs.py", top="import time\nif not torch.initial_seed():\n    time.sleep(600)")
     with session_after(AT_THE_SAME_TIME + "\nimport judge.workers.prebuild as p\np._LOADING_S = 600", "cpu") as session:
