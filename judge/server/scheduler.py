@@ -50,7 +50,7 @@ class Scheduler:
         self._running: dict[Future[Answer], tuple[Submission, Worker]] = {}
         self._held: dict[str, float] = {}
         """When to try each again."""
-        self._has_scored = False
+        self._had_scoring_worker = False
         """Whether it has had a worker whose device gives points."""
         self._failures: Counter[str] = Counter()
         self._has_news, self._is_stopping = threading.Event(), threading.Event()
@@ -90,11 +90,11 @@ class Scheduler:
     def _hand_out(self) -> None:
         workers, settings = self._pool.workers(), self._contest.settings()
         scoring = [each for each in workers if settings.scores_on(each.device.kind, each.device.name)]
-        self._has_scored = bool(settings.gpu) and (self._has_scored or bool(scoring))
+        self._had_scoring_worker = bool(settings.gpu) and (self._had_scoring_worker or bool(scoring))
         # Half of a batch's number, since a newcomer's build has to wait for those that were handed out before.
         room = {worker: max(2, worker.capacity // 2) - self._load(worker) for worker in workers}
         for submission in self._due("waiting", sum(room.values())):
-            fitting = scoring if submission.publish and self._has_scored else workers
+            fitting = scoring if submission.publish and self._had_scoring_worker else workers
             if not fitting:
                 self._hold(submission, f"no worker with {settings.gpu} is there")
             elif free := [each for each in fitting if room[each] > 0]:
@@ -207,6 +207,6 @@ class Scheduler:
 
     def _as_received(self, result: Result, submission: Submission) -> Result:
         settings, notes = self._contest.settings(), result.notes
-        if submission.publish and settings.gpu and not self._has_scored:
+        if submission.publish and settings.gpu and not self._had_scoring_worker:
             notes += (f"It earns no points, since the contest scores on {settings.gpu}, which this server lacks.",)
         return replace(result, id=submission.id, origin=Origin(submission.received_at), notes=notes)

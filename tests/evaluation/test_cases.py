@@ -10,7 +10,7 @@ import judge
 from judge.emulator.limits import can_interpret_triton
 from judge.protocol.arena import PACKED_FLOAT4
 
-# Without a GPU a case is quick unless it is in the first list and not in the second. A right one is timed too.
+# Without a GPU these cases are slow, except those in QUICK_ON_THE_CPU. Accepted ones take longer, as they are timed.
 SLOW_ON_THE_CPU = [
     "*/accepted/*",
     "affine/rejected/hoards_memory",

@@ -1,4 +1,4 @@
-"""Its noise is another than the reference's."""
+"""Divides after the sum, so it rounds differently from the reference."""
 
 from torch import nn
 
