@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import zip_longest
 
 import torch
 from msgspec import structs
@@ -11,7 +12,7 @@ from msgspec import structs
 from judge.evaluation.reference import Case, Reference
 from judge.problems.settings import Mode
 from judge.protocol.arena import in_dtype, same_bytes, same_view
-from judge.protocol.messages import Call, Loaded, OwnCodeUse, Prepare, Prepared, RunCalls
+from judge.protocol.messages import Call, LargeDraw, OwnCodeUse, Prepare, Prepared, RunCalls
 from judge.protocol.values import (
     Area,
     Leaf,
@@ -44,7 +45,7 @@ class Entry:
         self._reference = reference
         self._answers = reference.client.arena
         self._dtypes: dict[str, str] | None = None
-        self._drew_in_parallel = False
+        self._large_draws: tuple[LargeDraw, ...] = ()
         self.client = client
         self.weights_copied = True
         self.may_hold_inputs = True
@@ -54,13 +55,16 @@ class Entry:
 
     def load(self) -> None:
         with _during("while loading"):
-            loaded = self.client.request(self._reference.loading(self._context.job.entry), Loaded)
-        self._drew_in_parallel = loaded.drew_in_parallel
+            self._large_draws = self.client.load(self._reference.loading(self._context.job.entry)).large_draws
 
     @property
     def may_have_other_weights(self) -> bool:
-        """Whether drawing weights in parallel may have kept the shared seed from giving it the reference's."""
-        return not self.weights_copied and (self._drew_in_parallel or self._reference.drew_in_parallel)
+        """Whether drawing weights on the device may have kept the shared seed from giving it the reference's."""
+        for own, references in zip_longest(self._large_draws, self._reference.large_draws):
+            if own != references:
+                # Two distributions at one place in the generator's sequence differ by torch's own values too.
+                return not (own and references and own.seed == references.seed and own.method != references.method)
+        return False
 
     def layout(self, case: Case, output: Value | None = None) -> Value:
         """Says where its output lies. Under a problem's own checker, it may have other dtypes: those of its first."""

@@ -24,7 +24,7 @@ from judge.evaluation.used_files import watching_files
 from judge.problems.problem import Problem
 from judge.results.result import Verdict
 from judge.workers.context import RunContext
-from judge.workers.endings import RejectionError
+from judge.workers.endings import NeedsTorchsWeightsError, RejectionError
 from judge.workers.prebuild import building_ahead, is_worth_it
 
 _NO_ROOM = (MisfitError, torch.OutOfMemoryError)
@@ -32,7 +32,7 @@ _SHORT_OF_MEMORY = "The GPU has no room for the judge's copies of the tensors, s
 
 
 def evaluate(context: RunContext) -> Evidence:
-    """Runs the job's entry. An invalid problem raises ProblemError, and every other outcome is evidence."""
+    """Runs the job's entry. An invalid problem raises ProblemError, and every verdict is evidence."""
     job = context.job
     _require_architecture(job.problem, context.device)
     seed, replayed = saved_run(job.replay, job.problem.id) if job.replay else (job.blank.seed, None)
@@ -44,7 +44,7 @@ def evaluate(context: RunContext) -> Evidence:
     evidence = Evidence(context.device.info, seed, str(torch.__version__), device_notes=notes)
     if package:
         return replace(evidence, ending=Ending(Verdict.JUDGE_ERROR, str(NeedsGpuError(package))))
-    evidence, context = _with_equal_weights(evidence, context, replayed)
+    evidence, context = _in_memory_that_fits(evidence, context, replayed)
     host = next((each for each in evidence.plan.workloads if each.has_test_cases), None)
     if evidence.ending or not (job.problem.hidden_tests and host):
         return evidence
@@ -59,18 +59,6 @@ def _require_architecture(problem: Problem, device: Device) -> None:
             f"{problem.id} needs a GPU of compute capability {problem.least_architecture:.1f} or later, "
             f"and this run is on {device.info.name}."
         )
-
-
-def _with_equal_weights(blank: Evidence, context: RunContext, replayed: int | None) -> tuple[Evidence, RunContext]:
-    """Makes the visible calls. If the way of drawing the weights may have made an answer wrong, it uses torch's own."""
-    evidence, used = _in_memory_that_fits(blank, context, replayed)
-    if not (evidence.ending and evidence.ending.verdict is Verdict.WRONG_ANSWER):
-        return evidence, used
-    if not evidence.execution.may_have_other_weights:
-        return evidence, used
-    context.progress("Starting again, with exactly the weights that torch generates for the seed")
-    gc.collect()
-    return _in_memory_that_fits(blank, replace(context, draws_in_parallel=False), replayed)
 
 
 def _in_memory_that_fits(evidence: Evidence, context: RunContext, replayed: int | None) -> tuple[Evidence, RunContext]:
@@ -116,6 +104,8 @@ def _gathered(evidence: Evidence, runners: Runners, prebuild: ExitStack, replaye
         evidence = replace(evidence, plan=make_plan(runners.context, runners.reference, replayed))
         evidence = replace(evidence, timed=run_stages(runners, evidence.plan, prebuild))
     except RejectionError as error:
+        if error.verdict is Verdict.WRONG_ANSWER and runners.models.entry.may_have_other_weights:
+            raise NeedsTorchsWeightsError from None
         ending = Ending(error.verdict, error.message, _save_failure(runners))
         if error.verdict is Verdict.WRONG_ANSWER and runners.context.is_emulated:
             ending = replace(ending, dependence=find_dependence(runners.models))
@@ -138,7 +128,6 @@ def _execution(runners: Runners) -> Execution:
     return Execution(
         dropout_off=models.reference.dropout_off,
         weights_copied=models.entry.weights_copied,
-        may_have_other_weights=models.entry.may_have_other_weights,
         has_checker=models.reference.has_checker,
         builds=tuple(builds.made),
         failed_build=client.failed_build,

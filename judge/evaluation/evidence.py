@@ -41,7 +41,6 @@ class Execution:
 
     dropout_off: bool = False
     weights_copied: bool = True
-    may_have_other_weights: bool = False
     has_checker: bool = False
     builds: tuple[BuildInfo, ...] = ()
     failed_build: str | None = None

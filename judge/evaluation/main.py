@@ -7,6 +7,7 @@ import socket
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from judge.protocol.jobs import DEVICE_VARIABLE, Job, Judged, Logged, Progress, 
 from judge.sandbox.process import Spawner
 from judge.workers.confining import confining_spawner
 from judge.workers.context import RunContext
+from judge.workers.endings import NeedsTorchsWeightsError
 from judge.workers.pool import RunnerPool
 
 _IDLE_S = 0.25
@@ -67,9 +69,8 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
             pool = pool or RunnerPool(device, confining)
             pool.in_bulk = job.in_bulk
             pool.use(confining)
-            channel.send(
-                work(RunContext(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds)))
-            )
+            context = RunContext(device, confining, pool, job, progress, failed_builds=dict(job.failed_builds))
+            channel.send(_with_equal_weights(work, context))
             gc.collect()  # A run's parts refer to each other, and hold files and device memory.
             device.release_cached_memory()
         except UsageError as error:
@@ -79,6 +80,17 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
             blank = replace(job.blank, device=device.info) if device else job.blank
             channel.send(Judged(replace(blank, message=printable(cause), log=printable(traceback.format_exc()))))
         job = _next_job(channel, job, pool)
+
+
+def _with_equal_weights(work: Callable[[RunContext], Judged], context: RunContext) -> Judged:
+    """Does the work with large weights drawn on the device, and again with torch's own if that may have failed it."""
+    # A failure file holds only the seed of the weights, and must give the same ones on any device.
+    if not (context.job.save_failure or context.job.replay):
+        with suppress(NeedsTorchsWeightsError):
+            return work(replace(context, draws_on_device=True))
+        context.progress("Starting again, with exactly the weights that torch generates for the seed")
+        gc.collect()
+    return work(context)
 
 
 def _next_job(channel: Channel[Job], last: Job, pool: RunnerPool | None) -> Job:

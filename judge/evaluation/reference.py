@@ -23,8 +23,8 @@ from judge.protocol.messages import (
     Draw,
     DrawInputs,
     Drawn,
+    LargeDraw,
     Load,
-    Loaded,
     Perturbation,
     Precision,
     Prepare,
@@ -122,7 +122,8 @@ class Reference:
         self.workload = workload
         self._hidden_tests = hidden_tests
         self._replicas = 0
-        self.has_checker = self.drew_in_parallel = False
+        self.has_checker = False
+        self.large_draws: tuple[LargeDraw, ...] = ()
         self.trained: tuple[str, ...] = ()
         """Its parameters that have gradients."""
         self.batches = Batches(self.client)
@@ -152,10 +153,10 @@ class Reference:
             if replay := self.context.job.replay:
                 with open(replay, "rb") as saved:
                     self.client.request(ShareSaved(), Done, [saved.fileno()])
-            loaded = self.client.request(structs.replace(self.loading(None), hidden_tests=self._hidden_tests), Loaded)
+            loaded = self.client.load(structs.replace(self.loading(None), hidden_tests=self._hidden_tests))
             self.weights, self._scratch = loaded.weights, self.problem.scratch_positions(loaded.parameters)
             self.trained, self.has_checker = loaded.trained, loaded.has_checker
-            self.drew_in_parallel = loaded.drew_in_parallel
+            self.large_draws = loaded.large_draws
             self.client.request(Prepare(self.problem.mode, dropout_off, trained=self.trained), Prepared)
         self.load_s = self.client.used_s
 
@@ -169,7 +170,7 @@ class Reference:
             problem.precision,
             self.workload,
             problem.settings.backward,
-            draws_in_parallel=context.draws_in_parallel,
+            draws_on_device=context.draws_on_device,
             triton_cache=context.job.triton_cache if entry else b"",
         )
 

@@ -146,8 +146,8 @@ class Load(Tagged, frozen=True):
     backward: bool
     hidden_tests: Sources | None = None
     """For the reference: the file whose test cases it draws in place of its own."""
-    draws_in_parallel: bool = False
-    """Whether large random weights are drawn on all cores."""
+    draws_on_device: bool = False
+    """Whether large random weights are drawn on the device, in place of torch's own values for the seed."""
     triton_cache: bytes = b""
     """For an entry: what its own prebuild compiled."""
 
@@ -262,6 +262,20 @@ class Opened(Tagged, frozen=True):
     """Whether the referee can map its tensors, as the verification timer needs."""
 
 
+@dataclass(frozen=True)
+class LargeDraw:
+    """A random weight that was drawn on the device."""
+
+    method: str
+    values: int
+    seed: int
+    """It comes from torch's generator, and so stands for the place in that generator's sequence."""
+
+
+class Deferring(Tagged, frozen=True):
+    """Says that a large weight has no memory until it is read, which could make its constructor fail. No reply."""
+
+
 class Loaded(Tagged, frozen=True):
     weights: Container
     """The reference's state before its first call."""
@@ -269,7 +283,7 @@ class Loaded(Tagged, frozen=True):
     """The names of its `forward`'s."""
     trained: tuple[str, ...] = ()
     has_checker: bool = False
-    drew_in_parallel: bool = False
+    large_draws: tuple[LargeDraw, ...] = ()
 
 
 class Surveyed(Tagged, frozen=True):
@@ -394,5 +408,5 @@ Request = (
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Called | Finished | NeedMemory | NeedBuild
-    | Failed | Export | Counted | Probed | PrebuildDone | Surveyed | OutputChecked
+    | Failed | Export | Counted | Probed | PrebuildDone | Surveyed | OutputChecked | Deferring
 )  # fmt: skip

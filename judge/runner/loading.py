@@ -21,6 +21,7 @@ from judge.problems.problem import Cast
 from judge.problems.sources import REFERENCE_MODULE_ENDINGS, Sources
 from judge.runner import gpu_mode
 from judge.runner.failures import SourceError
+from judge.runner.large_draws import LargeDraws
 from judge.runner.native_entry import NativeEntry
 from judge.runner.views import converted
 
@@ -113,9 +114,15 @@ class Program:
         function = self.function(name)
         return partial(function, **copy.deepcopy({key: workload[key] for key in keys_taken(function, workload)}))
 
-    def build_model(self, device: torch.device, precision: Cast | None, workload: Mapping[str, Any]) -> nn.Module:
+    def build_model(
+        self,
+        device: torch.device,
+        precision: Cast | None,
+        workload: Mapping[str, Any],
+        large_draws: LargeDraws | None = None,
+    ) -> nn.Module:
         if self._native:
-            return self._native.install(self._reference.build_model(device, precision, workload))
+            return self._native.install(self._reference.build_model(device, precision, workload, large_draws))
         name = "Model" if self._reference is self else "ModelNew"
         if self._enters_a_task and not hasattr(self.module, name):
             return gpu_mode.model_of(self.function("custom_kernel"))()
@@ -126,7 +133,7 @@ class Program:
             raise SourceError(f"get_init_inputs() must return a list, not {type(arguments).__name__}")
         arguments = moved(arguments or [], device, precision)
         seed_everything(self._seed + 1)
-        model = constructor(*arguments)
+        model = large_draws.construct(constructor, *arguments) if large_draws else constructor(*arguments)
         if not isinstance(model, nn.Module):
             raise SourceError(f"{self._sources.path}: {name} must be a torch.nn.Module")
         model = model.to(device)

@@ -3,7 +3,6 @@
 import os
 import socket
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -22,6 +21,7 @@ from judge.protocol.messages import (
     CheckOutput,
     Counted,
     CountOperations,
+    Deferring,
     Done,
     DrawInputs,
     Drawn,
@@ -53,11 +53,11 @@ from judge.runner.draws import Drawer
 from judge.runner.dropout import switch_dropout_off
 from judge.runner.extensions import Extensions
 from judge.runner.failures import SourceError, describe_failure
+from judge.runner.large_draws import LargeDraws
 from judge.runner.link import Link
 from judge.runner.loading import Program
 from judge.runner.other_choices import with_other_choices
 from judge.runner.packing import Packer
-from judge.runner.parallel_draws import ParallelDraws
 from judge.runner.prebuilding import prebuild
 from judge.runner.replica import Replica
 from judge.runner.survey import survey
@@ -74,7 +74,7 @@ class Runner:
     _loaded: Load
     _reference: Program
     _drawer: Drawer
-    _parallel_draws: ParallelDraws
+    _large_draws: LargeDraws
 
     def __init__(self, link: Link, scratch: Path) -> None:
         self._link = link
@@ -160,11 +160,11 @@ class Runner:
     def _load(self, request: Load) -> Loaded:
         self._loaded, self._own_code = request, request.entry or request.problem
         self._replicas.clear()
-        self._parallel_draws = ParallelDraws()
+        self._large_draws = LargeDraws(self._link.device.torch_device, partial(self._link.channel.send, Deferring()))
         # The last workload's weights may have to make room.
         self._model, self._backward, self._upstream = nn.Module(), None, None
         loaded = self._load_entry(request.entry) if request.entry else self._load_reference()
-        return structs.replace(loaded, drew_in_parallel=self._parallel_draws.were_made)
+        return structs.replace(loaded, large_draws=tuple(self._large_draws.made))
 
     def _load_reference(self) -> Loaded:
         self._reference = program = self._import_reference(self._loaded.problem, self._loaded.seed)
@@ -193,8 +193,8 @@ class Runner:
 
     def _build(self, program: Program) -> nn.Module:
         loaded = self._loaded
-        with self._parallel_draws.enabled() if loaded.draws_in_parallel else nullcontext():
-            return program.build_model(self._link.device.torch_device, loaded.precision, loaded.workload)
+        large_draws = self._large_draws if loaded.draws_on_device else None
+        return program.build_model(self._link.device.torch_device, loaded.precision, loaded.workload, large_draws)
 
     def _drawer_of(self, reference: Program) -> Drawer:
         loaded, test_cases = self._loaded, getattr(reference.module, "get_test_inputs", list)

@@ -19,12 +19,15 @@ from judge.problems.sources import Sources
 from judge.protocol.builds import BuildFailed
 from judge.protocol.channel import ChannelClosedError, ProtocolError
 from judge.protocol.messages import (
+    Deferring,
     Denied,
     Done,
     Drop,
     Emulate,
     Export,
     Failed,
+    Load,
+    Loaded,
     NeedBuild,
     NeedMemory,
     Reply,
@@ -34,7 +37,7 @@ from judge.protocol.messages import (
 from judge.protocol.values import Area
 from judge.results.result import Verdict
 from judge.workers.context import RunContext
-from judge.workers.endings import RejectionError, death, overrun
+from judge.workers.endings import NeedsTorchsWeightsError, RejectionError, death, overrun
 from judge.workers.limits import MAX_BUILDING_S, MAX_BUILDS
 from judge.workers.pool import Connection
 
@@ -77,6 +80,7 @@ class RunnerClient:
         """Set while the referee's stream waits for a call. Until then, the exported memory must stay as it is."""
         self.failed_build: str | None = None
         self._builds_asked, self._building_s = 0, 0.0
+        self._deferred_a_draw = False
         self.limit_memory(memory_limit)
 
     @property
@@ -104,6 +108,16 @@ class RunnerClient:
     def emulate_if_needed(self, seed: int) -> None:
         if isinstance(self.builds, EmulatedBuildService):
             self.request(Emulate(self.builds.emulator(), seed, alignment_for(self._context.job.entry)), Done)
+
+    def load(self, request: Load) -> Loaded:
+        try:
+            return self.request(request, Loaded)
+        except RejectionError as error:
+            # Reading a tensor that has no memory ends in one of these two ways.
+            has_failed_so = self.has_ended or error.message.startswith("RuntimeError")
+            if self._deferred_a_draw and error.verdict is Verdict.RUNTIME_ERROR and has_failed_so:
+                raise NeedsTorchsWeightsError from None
+            raise
 
     def request(self, message: object, reply: type[T], files: Sequence[int] = ()) -> T:
         with self.lock.shared():
@@ -134,6 +148,8 @@ class RunnerClient:
                 self._build(message)
             elif isinstance(message, Export):
                 self._map(message)
+            elif isinstance(message, Deferring) and self._context.draws_on_device:
+                self._deferred_a_draw = True
             elif isinstance(message, NeedMemory) and self._is_reference:
                 # Doubling keeps the segments few.
                 spare = min(sum(self.arena.sizes(message.area)), _LARGEST_SPARE)

@@ -32,8 +32,8 @@ class RunContext:
     failed_builds: dict[str, str] = field(default_factory=dict)
     is_short_of_memory: bool = False
     """Whether the device has no room for the arenas beside a model."""
-    draws_in_parallel: bool = True
-    """Whether both models draw their large random weights on all cores."""
+    draws_on_device: bool = False
+    """Whether both models draw their large random weights on the device."""
 
     @property
     def shared_memory(self) -> SharedMemory:

@@ -19,6 +19,10 @@ class RejectionError(Exception):
         self.message = message
 
 
+class NeedsTorchsWeightsError(Exception):
+    """Ends a run that may have failed only because its large random weights were drawn on the device."""
+
+
 def death(ended: Ended, memory_limit: int, folders: Mapping[Path, str]) -> RejectionError:
     place = _place(ended.stack, folders)
     if ended.over_memory:
