@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -22,6 +23,8 @@ import pynvml
 from benchmarks.pairs import ROOT
 
 _LOOK_EVERY_S = 0.1
+_JUDGE = [sys.executable, "-m", "judge"]
+_NEW_FOLDER = click.Path(resolve_path=True, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path)
 
 
@@ -35,20 +38,34 @@ class Run:
 @click.command()
 @click.argument("problems", type=_FOLDER)
 @click.argument("runs", type=_FOLDER)
-@click.option("--out", required=True, type=click.Path(resolve_path=True, path_type=Path), help="A new folder.")
+@click.option("--out", required=True, type=_NEW_FOLDER, help="A new folder.")
 @click.option("--against", type=_FOLDER, help="A checkout of another version of the judge.")
 @click.option("--evaluator", metavar="COMMAND", help="A shell command that judges the same entries in another way.")
 @click.option("--stop-at", default=10.0, show_default=True, help="Stop the others at so many times this judge's time.")
-def main(problems: Path, runs: Path, out: Path, against: Path | None, evaluator: str | None, stop_at: float) -> None:
+@click.option("--cache", type=_NEW_FOLDER, help="Keeps each version's one-off builds for the next measurement.")
+def main(
+    problems: Path,
+    runs: Path,
+    out: Path,
+    against: Path | None,
+    evaluator: str | None,
+    stop_at: float,
+    cache: Path | None,
+) -> None:
     if out.exists():
         raise click.UsageError(f"{out} exists, and the batch would resume from it.")
     pynvml.nvmlInit()
-    own = _batch(ROOT, problems, runs, out / "this", float("inf"))
-    measured = {"this judge": own}
-    if against:
-        measured["the other version"] = _batch(against, problems, runs, out / "other", stop_at * own.seconds)
+    checkouts = {"this": ROOT} | ({"other": against} if against else {})
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as threads:
+        caches = [(cache or Path(scratch)) / name for name in checkouts]
+        environments = list(threads.map(_prepared, checkouts.values(), caches))
+        batch = [*_JUDGE, "batch", str(problems), str(runs), "--out"]
+        own = _timed([*batch, str(out / "this")], environments[0], float("inf"), ROOT)
+        measured, limit_s = {"this judge": own}, stop_at * own.seconds
+        if against:
+            measured["the other version"] = _timed([*batch, str(out / "other")], environments[1], limit_s, against)
     if evaluator:
-        measured["the other evaluator"] = _timed(["bash", "-c", evaluator], os.environ, stop_at * own.seconds)
+        measured["the other evaluator"] = _timed(["bash", "-c", evaluator], os.environ, limit_s)
     print(f"{'':<22}{'seconds':>9}{'GPU busy':>10}{'times as long':>15}")
     for name, run in measured.items():
         ratio = f"{'over ' if run.was_stopped else ''}{run.seconds / own.seconds:.2f}"
@@ -59,15 +76,14 @@ def main(problems: Path, runs: Path, out: Path, against: Path | None, evaluator:
             print(f"{entry}: {verdicts[entry]}, and {other} by the other version")
 
 
-def _batch(checkout: Path, problems: Path, runs: Path, out: Path, limit_s: float) -> Run:
-    """Times a batch with none of its entries built, and the judge's one-off builds done."""
-    judge = [sys.executable, "-m", "judge"]
-    with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"JUDGE_CACHE": cache, "PYTHONPATH": str(checkout)}
-        first_run = [*judge, "run", "S1/37", "submissions/foo.py", "--no-record"]
+def _prepared(checkout: Path, cache: Path) -> dict[str, str]:
+    """Gives a version's environment, with the judge's one-off builds done and no entry built."""
+    environment = os.environ | {"JUDGE_CACHE": str(cache), "PYTHONPATH": str(checkout)}
+    if not cache.exists():
+        first_run = [*_JUDGE, "run", "S1/37", "submissions/foo.py", "--no-record"]
         subprocess.run(first_run, cwd=checkout, env=environment, stdout=sys.stderr, check=True)
-        shutil.rmtree(Path(cache, "builds"))
-        return _timed([*judge, "batch", str(problems), str(runs), "--out", str(out)], environment, limit_s, checkout)
+    shutil.rmtree(cache / "builds", ignore_errors=True)
+    return environment
 
 
 def _timed(command: Sequence[str], environment: Mapping[str, str], limit_s: float, folder: Path | None = None) -> Run:

@@ -12,15 +12,17 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 import click
 
 import judge
 from benchmarks.pairs import ROOT, Pair, accepted, entries_option, reference_file
+from judge.protocol.jobs import PolicyName
 
 STAGES = ("Starting", "Loading", "Runtime", "Building", "Checking", "Timing")
-PAUSE_S = 2.0
-REPEATS = 5
+PAUSE_S = 1.0
+"""As between two saves of a file. A Session starts its spare processes meanwhile."""
 
 
 class Stages:
@@ -70,19 +72,17 @@ def _measure(pair: Pair, entry_cache: Path) -> None:
     _show("judge run, a typo", _command("judge", "run", pair[0], "typo.py", "--device", "cuda", status=1), baseline)
     with judge.Session("cuda") as session:
 
-        def evaluate(pause_s: float) -> Stages:
+        def evaluate(timing: PolicyName, pause_s: float = PAUSE_S) -> Stages:
             time.sleep(pause_s)
             stages = Stages()
-            accepted(session.evaluate(*pair, progress=stages.hear))
+            accepted(session.evaluate(*pair, timing=timing, progress=stages.hear))
             return stages.finished()
 
-        evaluate(0)
-        shutil.rmtree(entry_cache)
-        _show("warm Session, new entry", evaluate(PAUSE_S), baseline)
-        _show("warm Session, unchanged", evaluate(0), baseline)
-        # Long enough to use up the spare runners.
-        in_a_row = [evaluate(0) for _ in range(2 * REPEATS)][REPEATS:]
-        _show("  the same, in an endless loop", sorted(in_a_row, key=lambda run: run.total)[REPEATS // 2], baseline)
+        evaluate("quick", 0)
+        for timing in get_args(PolicyName):
+            shutil.rmtree(entry_cache)
+            _show(f"warm Session, {timing}, new entry", evaluate(timing), baseline)
+            _show(f"warm Session, {timing}, unchanged", evaluate(timing), baseline)
 
 
 def _command(module: str, *arguments: str | Path, status: int = 0) -> Stages:

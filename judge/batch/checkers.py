@@ -22,14 +22,17 @@ class Checkers:
             checker = (self._idle_on_device or self._off_device).pop()
         try:
             self.close_idle(places)
-            with self._lock:
-                # A start takes longer than most checks.
-                for each in self._off_device[::-1][:waiting]:
-                    each.warm_up()
+            self.warm_up(waiting)
             return checker.check(problem)
         finally:
             with self._lock:
                 self._idle_on_device.append(checker)
+
+    def warm_up(self, count: int) -> None:
+        """Starts the next `count` checkers, which takes longer than most checks. They leave the device untouched."""
+        with self._lock:
+            for checker in self._off_device[::-1][:count]:
+                checker.warm_up()
 
     def close_idle(self, places: int) -> None:
         """Closes idle checkers beyond `places`. They hold memory, and would look like other users of the GPU."""

@@ -67,6 +67,9 @@ class DeviceWorker:
 
     def _judge(self, task: Task) -> Answer:
         self._checkers.close_idle(places=0)
+        # On the CPU their start would disturb the timing.
+        if task.checks_follow and self.device.kind == "cuda":
+            self._checkers.warm_up(self._checkers.count)
         try:
             judged = self._examiner.examine(task.problem, task.entry, task.options)
         except ProblemError:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from judge.batch.dispatch import Dispatcher, Work
@@ -67,7 +68,7 @@ class Batch:
         self._ledger.manifest.write(self._ledger.folder)
         entries = list(self._unjudged())
         self._preflight(entries)
-        for work, answer in self._through("Judging", entries, self._entry_task):
+        for work, answer in self._through("Judging", entries, partial(self._entry_task, checks_follow=check)):
             self._keep(work, answer)
         if check:
             self._check_problems()
@@ -98,7 +99,7 @@ class Batch:
         if self._sandbox and any("ModuleNotFoundError" not in why for why in lacks):
             self._tell(_WEIGHTS_ADVICE)
 
-    def _entry_task(self, work: Work) -> Task | Answer:
+    def _entry_task(self, work: Work, checks_follow: bool) -> Task | Answer:
         assert work.sample
         if why := self._given_up.get((work.model, work.problem)):
             return Answer(problem_error=why)
@@ -109,7 +110,7 @@ class Batch:
         if entry.digest() != work.sample.entry_hash:
             return Answer(internal_error="it was changed during the batch")
         options = replace(self._options, author=work.sample.run or self._options.author)
-        return Task("entry", self._ledger.problems[work.problem], entry, options)
+        return Task("entry", self._ledger.problems[work.problem], entry, options, checks_follow=checks_follow)
 
     def _keep(self, work: Work, answer: Answer) -> None:
         assert work.sample

@@ -48,6 +48,10 @@ class Gpu(PortableGpu, GatedAccelerator):
         self._exporter = Exporter()
         self._can_share: bool | None = None
 
+    def start(self) -> None:
+        driver.create_context(self._index)
+        super().start()
+
     def start_runner(self, gate: Gate) -> bool:
         self.start()
         exports_memory = use_exportable_memory(self.torch_device)

@@ -50,6 +50,12 @@ def is_available() -> bool:
         return False
 
 
+def create_context(index: int) -> None:
+    """Creates the context that torch will use. Unlike torch, it lets other threads run for that quarter of a second."""
+    # If it fails, torch fails too, and says why.
+    cuda.cuDevicePrimaryCtxRetain(_call(cuda.cuDeviceGet, index))
+
+
 class Mapping:
     """GPU memory that other processes can map too. It lives as long as this object does."""
 

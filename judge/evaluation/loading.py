@@ -27,6 +27,8 @@ def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextM
             first, entry_mode = _start_reference(models)
             _set_limits(models)
             _log.info("the reference has answered its first call")
+            if models.context.device.opens_slowly and not (loading.done() or models.reference.has_checker):
+                models.oracle.warm_up(first)
         except BaseException:
             entry.client.abandon()
             raise

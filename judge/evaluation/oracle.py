@@ -8,7 +8,7 @@ import torch
 from judge.checking.allclose import allclose_mismatch
 from judge.checking.bounds import Bounds
 from judge.checking.checker import Checker
-from judge.checking.outputs import Outputs, read_outputs
+from judge.checking.outputs import Outputs, flat, read_outputs
 from judge.checking.structure import structure_mismatch
 from judge.checking.trivial import TrivialAnswers, TrivialOutputs
 from judge.common.errors import JudgeError, ProblemError
@@ -17,6 +17,8 @@ from judge.evaluation.reference import Case, Reference, Replica
 from judge.evaluation.reruns import Rerunner
 from judge.protocol.arena import Arena
 from judge.protocol.values import Value, tensors
+
+_WARM_UP_VALUES = 2**16
 
 
 class Oracle:
@@ -59,6 +61,14 @@ class Oracle:
         elif case.draw.source == "random":
             self._trivial_answers.try_on(answer, inputs, partial(self._would_pass, bounds))
         return wrong
+
+    def warm_up(self, case: Case) -> None:
+        """Compares a few values with themselves, since a GPU loads each kernel of a comparison at its first use."""
+        with self._reference.client.lock.shared():
+            some = {name: flat(each)[:_WARM_UP_VALUES] for name, each in self._reference.outputs(case).items()}
+            for name, bounds in self.checker.bounds(some, lambda precision, perturbation: {}).items():
+                bounds.compare(some[name])
+                next(bounds.off_indices(some[name]), None)
 
     def would_accept(self, case: Case, output: Value, arena: Arena) -> bool:
         """Judges an output by the tolerance rule, without a trace in the result.

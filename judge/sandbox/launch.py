@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from judge.devices.host import memory_file
-from judge.sandbox.bytecode import FOLDER_VARIABLE
+from judge.sandbox import bytecode
 from judge.sandbox.environment import passed_variables
 from judge.sandbox.process import Spawner
 
@@ -23,6 +23,7 @@ class ForkServer:
         """Starts the server and returns at once. Requests wait until it has imported `modules`."""
         control, far_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._errors = open(memory_file("errors"), "r+b")  # noqa: SIM115
+        environment = _environment(cache, confining)
         with far_control:
             self._process = subprocess.Popen(
                 [sys.executable, str(Path(__file__).with_name("boot.py")), str(far_control.fileno()), *modules],
@@ -30,11 +31,15 @@ class ForkServer:
                 stdout=self._errors,
                 stderr=self._errors,
                 pass_fds=[far_control.fileno()],
-                env=_environment(cache, confining),
+                env=environment,
                 # Ctrl-C must reach only the owner, which then stops everything in order.
                 start_new_session=True,
             )
         self.spawner = Spawner(control)
+        folder = environment.get(bytecode.FOLDER_VARIABLE)
+        self._compiling = None
+        if folder and not bytecode.is_complete(Path(folder)):
+            self._compiling = self.spawner.spawn(bytecode.__name__)
 
     def give_way(self) -> None:
         """Lowers its priority, so that its processes get the cores only when others do not need them."""
@@ -50,6 +55,8 @@ class ForkServer:
 
     def close(self) -> None:
         """Stops the server, and returns when all its processes are gone. Close those first."""
+        if self._compiling:
+            self._compiling.close()
         self.spawner.stop_server()
         self._process.terminate()
         try:
@@ -67,5 +74,5 @@ def _environment(cache: Path, confining: bool) -> dict[str, str]:
     torch = importlib.util.find_spec("torch")
     if torch and torch.cached and not os.path.exists(torch.cached):
         # Images often ship torch without bytecode, and compiling it takes most of the import.
-        environment[FOLDER_VARIABLE] = str(cache / "bytecode")
+        environment[bytecode.FOLDER_VARIABLE] = str(cache / "bytecode")
     return environment

@@ -18,7 +18,7 @@ from judge.sandbox.launch import ForkServer
 from judge.sandbox.process import Process
 from judge.scheduling.warm_referee import HELPERS
 
-_ROLE = "judge.workers.prebuild"
+_ROLE, _PRELOAD = "judge.workers.prebuild", "judge.runner.prebuild_preload"
 _STOCK_BUILD_BYTES, _FOR_JUDGING_BYTES = 4 * 2**30, 8 * 2**30
 _Reply = DeviceList | Prebuilt | Refused
 
@@ -33,7 +33,7 @@ class Prebuilder:
         self._free_slots = threading.Semaphore(self.slots)
         self._idle: list[Process] = []
         self._processes: weakref.WeakSet[Process] = weakref.WeakSet()
-        self._server = ForkServer((_ROLE, *HELPERS), cache_folder(), sandbox)
+        self._server = ForkServer((_ROLE, *HELPERS, _PRELOAD), cache_folder(), sandbox)
         self.close: Callable[[], object] = weakref.finalize(self, _close, os.getpid(), self._server, self._processes)
         try:
             self.devices = self._list_devices(device)

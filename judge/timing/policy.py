@@ -14,6 +14,9 @@ _CALLS_OF_A_SLOW_ENTRY, _SLOW_CALLS_BUDGET_US = 6, 500_000
 """A slow entry gets as many calls as fit into that time, and at least so many."""
 _SLOW_ROUNDS_BUDGET_S = 20.0
 """The same for all that a call takes, with drawing, moving and checking its tensors."""
+_QUICK_CALLS, _LONG_ROUND_S = 10, 0.1
+"""Quick timing makes so many calls where all that takes longer. Half of them are then samples."""
+_UNPUBLISHED_BUDGET_S = 0.5
 _FAR_SLOWER = 10
 """An entry that takes so many times the reference's time is timed quickly."""
 MIN_SAMPLES = 2
@@ -42,7 +45,7 @@ POLICIES: dict[PolicyName, Policy] = {"full": Policy(1.0, 12), "quick": Policy(0
 
 
 def policy_for(job: Job, entry: Samples, reference: Samples, round_s: float = 0.0) -> Policy:
-    """Gives the job's policy, cut down on a GPU for a slow entry, or where each checked call takes long."""
+    """Gives the job's policy. On a GPU it is cut down, most for a slow entry, unless the result is to be published."""
     policy, is_on_cpu = POLICIES[job.timing], entry.method in (Method.CPU, Method.CPU_UNGUARDED)
     if job.full_effort or is_on_cpu or not (entry.times_us and reference.times_us):
         return policy
@@ -51,7 +54,11 @@ def policy_for(job: Job, entry: Samples, reference: Samples, round_s: float = 0.
     if entry_us > _FAR_SLOWER * median(reference.times_us):
         policy = POLICIES["quick"]
     calls_that_fit = min(_SLOW_CALLS_BUDGET_US / entry_us, _SLOW_ROUNDS_BUDGET_S / max(round_s, 1e-6))
-    return replace(policy, calls=min(max(int(calls_that_fit), _CALLS_OF_A_SLOW_ENTRY), MIN_CALLS))
+    most = _QUICK_CALLS if job.timing == "quick" and round_s > _LONG_ROUND_S else MIN_CALLS
+    calls = min(max(int(calls_that_fit), _CALLS_OF_A_SLOW_ENTRY), most)
+    # Entries that are compared need all the precision that there is.
+    budget_s = policy.budget_s if job.seed_is_shared else min(policy.budget_s, _UNPUBLISHED_BUDGET_S)
+    return replace(policy, budget_s=budget_s, calls=calls)
 
 
 @dataclass(frozen=True)

@@ -167,6 +167,14 @@ def test_one_draw_in_twenty_is_allowed_and_time_ends_a_doubt():
     assert [wants_more(draws, 1e6, [Tally(1, draws)]) for draws in (FEWEST_DRAWS - 1, FEWEST_DRAWS)] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("passes", "draws", "spent_s", "goes_on"),
+    [(0, 4, 9, True), (0, 5, 9, False), (0, 30, 0.1, True), (1, 5, 9, True), (5, 5, 9, False)],
+)
+def test_a_quick_check_stops_early_unless_it_is_in_doubt(passes, draws, spent_s, goes_on):
+    assert wants_more(draws, spent_s, [Tally(passes, draws)], is_quick=True) == goes_on
+
+
 @pytest.mark.parametrize("share", [0, 0.3])
 @pytest.mark.parametrize("offset", [0, 512, 16384])
 def test_the_quick_look_at_junk_never_overrules_the_judge(share, offset):

@@ -95,6 +95,25 @@ def test_damaged_bytecode_is_compiled_again(tmp_path, kind):
     assert (printed(), file.stat().st_size) == ("a text of some length\n", size)
 
 
+def test_bytecode_is_cached_ahead_for_a_torch_without_any(monkeypatch):
+    for name in ("triton", "mpmath", "sympy", "networkx", "torch"):
+        Path("packages", name).mkdir(parents=True)
+        Path("packages", name, "__init__.py").write_text("raise ImportError")
+    Path("packages/torch/later.py").write_text("value = 1")
+    Path("packages/torch/for_another_python.py").write_text("print 1")
+    monkeypatch.setenv("PYTHONPATH", str(Path("packages").absolute()))
+    script = (
+        "import pathlib, time; from judge.sandbox import bytecode, launch; cache = pathlib.Path('cache').absolute()\n"
+        "server = launch.ForkServer([], cache, confining=False)\n"
+        "while not bytecode.is_complete(cache / 'bytecode'): time.sleep(0.05)\n"
+        "server.close()"
+    )
+    subprocess.run(
+        [sys.executable, "-c", f"import sys; sys.path.append({str(ROOT)!r})\n{script}"], check=True, timeout=90
+    )
+    assert len(list(Path("cache").rglob("later.*.pyc"))) == 1
+
+
 def test_a_disk_that_is_full_during_a_build_is_no_compile_error(cpu):
     entry = entry_that_builds(f"// {uuid.uuid4()}\n#error error writing to /tmp/k.s: No space left on device\n{CPP}")
     result = cpu.evaluate(AFFINE, entry)

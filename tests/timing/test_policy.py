@@ -18,6 +18,10 @@ EARLY = Progress(
 )
 
 
+def job_with(timing="full", full_effort=False, seed_is_shared=False):
+    return SimpleNamespace(timing=timing, full_effort=full_effort, seed_is_shared=seed_is_shared)
+
+
 @pytest.mark.parametrize("count", [8, 20, 200])
 def test_the_interval_holds_the_true_median_nineteen_times_in_twenty(count):
     draw = random.Random(count)
@@ -87,7 +91,8 @@ def test_a_time_is_settled_by_a_tight_interval_or_by_many_samples(samples, settl
 @pytest.mark.parametrize(
     ("entry_us", "method", "full_effort", "budget_s", "calls"),
     [
-        (900, Method.SPAN, False, 1.0, 20),
+        (900, Method.SPAN, False, 0.5, 20),
+        (900, Method.SPAN, True, 1.0, 20),
         (20_000, Method.SPAN, False, 0.1, 20),
         (50_000, Method.EVENTS, False, 0.1, 10),
         (424_000, Method.SPAN, False, 0.1, 6),
@@ -96,7 +101,7 @@ def test_a_time_is_settled_by_a_tight_interval_or_by_many_samples(samples, settl
     ],
 )
 def test_a_slow_entry_gets_less_effort_unless_it_is_published(entry_us, method, full_effort, budget_s, calls):
-    job = SimpleNamespace(timing="full", full_effort=full_effort)
+    job = job_with(full_effort=full_effort)
     policy = policy_for(job, Samples((entry_us, 9 * entry_us), method), Samples((100, 100), method))
     assert (policy.budget_s, policy.calls) == (budget_s, calls)
 
@@ -106,4 +111,15 @@ def test_a_slow_entry_gets_less_effort_unless_it_is_published(entry_us, method, 
 )
 def test_calls_that_take_long_to_check_are_fewer_unless_it_is_published(round_s, full_effort, calls):
     samples = Samples((3000, 3000), Method.SPAN)
-    assert policy_for(SimpleNamespace(timing="full", full_effort=full_effort), samples, samples, round_s).calls == calls
+    assert policy_for(job_with(full_effort=full_effort), samples, samples, round_s).calls == calls
+
+
+@pytest.mark.parametrize(("round_s", "calls"), [(0.1, 20), (0.2, 10), (1, 10), (7, 6)])
+def test_quick_timing_makes_fewer_calls_sooner(round_s, calls):
+    samples = Samples((3000, 3000), Method.SPAN)
+    assert policy_for(job_with("quick"), samples, samples, round_s).calls == calls
+
+
+def test_entries_that_are_compared_get_the_whole_budget():
+    samples = Samples((30, 30), Method.SPAN)
+    assert policy_for(job_with(seed_is_shared=True), samples, samples).budget_s == BUDGET_S

@@ -48,9 +48,10 @@ class JunkTrials:
 
     def run(self) -> Iterator[Finding]:
         start = time.monotonic()
+        is_quick = self._context.job.in_bulk and self._context.device.info.kind == "cuda"
 
         def goes_on() -> bool:
-            return wants_more(self._draws, time.monotonic() - start, self._tallies.values())
+            return wants_more(self._draws, time.monotonic() - start, self._tallies.values(), is_quick)
 
         for series in takewhile(lambda _: goes_on(), count(1)):
             with closing(Subject(self._context, self._workload, series)) as subject:

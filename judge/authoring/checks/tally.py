@@ -7,6 +7,7 @@ from dataclasses import dataclass
 ALLOWED_RATE = 1 / 20
 FEWEST_DRAWS, USUAL_DRAWS, MOST_DRAWS = 20, 60, 400
 _USUAL_S, _LONGEST_S = 3.0, 60.0
+_FEWEST_QUICK_DRAWS, _USUAL_QUICK_S = 5, 0.5
 # Wald's sequential test, between two rates that ALLOWED_RATE lies midway between.
 _LOW_RATE, _HIGH_RATE = 0.02, 0.1
 _ODDS_TO_CLEAR, _ODDS_TO_FAIL = 20, 1000
@@ -32,8 +33,10 @@ class Tally:
         return self.passes > 0 and -math.log(_ODDS_TO_CLEAR) < log_odds < math.log(_ODDS_TO_FAIL)
 
 
-def wants_more(draws: int, spent_s: float, tallies: Collection[Tally]) -> bool:
-    if draws < FEWEST_DRAWS or (draws < USUAL_DRAWS and spent_s < _USUAL_S):
+def wants_more(draws: int, spent_s: float, tallies: Collection[Tally], is_quick: bool = False) -> bool:
+    """Says whether to try another draw. A quick check may miss an answer that passes only now and then."""
+    fewest, usual_s = (_FEWEST_QUICK_DRAWS, _USUAL_QUICK_S) if is_quick else (FEWEST_DRAWS, _USUAL_S)
+    if draws < fewest or (draws < USUAL_DRAWS and spent_s < usual_s):
         return True
     if any(tally.is_too_high and not tally.is_in_doubt for tally in tallies):
         return False  # The problem fails, whatever the others come to.
