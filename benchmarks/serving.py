@@ -29,7 +29,7 @@ from judge.remote.client import TOKEN_VARIABLE
 from judge.server.database import Database
 from judge.server.tokens import Tokens
 
-_PAUSE_S, _REPEATS, _PUBLISHES_EVERY = 2.0, 5, 5
+_PAUSE_S, _REPEATS, _PUBLISHES_EVERY = 1.0, 5, 5
 
 
 @click.command()
@@ -135,15 +135,19 @@ def _compare(problem: str, files: Sequence[Path], for_the_batch: Sequence[Path],
     with judge.Session() as session:
         here_s = _verdict_s(session, problem, for_the_batch[0])
     with _server() as (url, _):
-        sessions = [_session(url, token) for token in tokens]
-        there_s, start = _verdict_s(sessions[0], problem, files[0]), time.monotonic()
-        list(map(accepted, _send_all(problem, files, sessions)))
-        served_s = time.monotonic() - start
+        there_s = _verdict_s(_session(url, tokens[0]), problem, for_the_batch[0])
+    # Both are timed from their start to their end.
+    start = time.monotonic()
+    with _server() as (url, _):
+        list(map(accepted, _send_all(problem, files, [_session(url, token) for token in tokens])))
+    served_s = time.monotonic() - start
     start = time.monotonic()
     batch = [sys.executable, "-m", "judge", "batch", ".", "batch", "--out", "scores", "--no-check"]
     subprocess.run(batch, stdout=sys.stderr, check=True)
+    batch_s = time.monotonic() - start
     print(f"an unchanged entry: {here_s:.2f} s in a warm Session, {there_s:.2f} s through the server")
-    print(f"the server judges {(time.monotonic() - start) / served_s:.0%} as many entries a minute as a batch")
+    print(f"{len(files)} new entries: {batch_s:.1f} s in a batch, {served_s:.1f} s through the server")
+    print(f"the server judges {batch_s / served_s:.0%} as many entries a minute as a batch")
 
 
 def _verdict_s(session: judge.Session, problem: str, entry: Path) -> float:

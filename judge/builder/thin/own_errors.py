@@ -6,6 +6,7 @@ Torch's headers take long to compile, and only seconds to preprocess. That shows
 import re
 import shlex
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +24,13 @@ _UNKNOWN_NAME = re.compile(
     r"""identifier "(\w+)" is undefined|has no member (?:named )?["'](\w+)["']"""
     r"|^'(\w+)' (?:was not declared|has not been declared|does not name a type|is not a member of)"
 )
+_MISSING_HEADER = re.compile(r"^\S+: No such file or directory$")
 # Argument-dependent lookup finds a function there only for torch's own types.
 _IN_TORCHS_NAMESPACE = re.compile(r"\bnamespace\s+(at|c10|torch|caffe2|pybind11)\b[\w:\s]*\{")
 _FILE_MARK = re.compile(r'^# *\d+ "(.*)".*\n', re.MULTILINE)
 _DEFINITION = re.compile(r"^#define (\w+)(.*)", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z_]\w*")
+_STOCK_HEADERS = (TORCH_INCLUDE, TORCH_INCLUDE / "torch/csrc/api/include")
 _WITHIN_S = 60
 
 
@@ -56,6 +59,8 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     root, error = folder / "root", first_error(output)
     if not (error and Path(error.file).is_relative_to(root)):
         return False
+    if _MISSING_HEADER.search(error.cause):
+        return _stock_stops_at(error.file, error.cause, _failed_command(output, toolchain, folder), folder)
     unknown = _UNKNOWN_NAME.search(error.cause)
     if not (unknown or _PUNCTUATION.search(error.cause)):
         return False
@@ -63,7 +68,7 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     if unknown and _IN_TORCHS_NAMESPACE.search(sources):
         return False
     command = _failed_command(output, toolchain, folder)
-    stock = _preprocessed(command, folder, [TORCH_INCLUDE, TORCH_INCLUDE / "torch/csrc/api/include"])
+    stock = _preprocessed(command, folder, _STOCK_HEADERS)
     if unknown and re.search(rf"\b{unknown[unknown.lastindex or 0]}\b", stock.text):
         return False
     thin = _preprocessed(command, folder, [])
@@ -74,6 +79,16 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     return all(stock.macros.get(word) == thin.macros.get(word) for word in nearby)
 
 
+def _stock_stops_at(file: str, cause: str, command: list[str], folder: Path) -> bool:
+    """Says whether the preprocessor has that first error with torch's own headers too."""
+    try:
+        _preprocessed(command, folder, _STOCK_HEADERS)
+    except subprocess.CalledProcessError as failure:
+        error = first_error(failure.stderr.decode(errors="replace"))
+        return bool(error and (error.file, error.cause) == (file, cause))
+    return False
+
+
 def _failed_command(output: str, toolchain: Toolchain, folder: Path) -> list[str]:
     """Asks ninja for the command that failed first."""
     target = next(re.finditer(r"^FAILED: (?:\[code=\d+\] )?(\S+)", output, re.MULTILINE))[1]
@@ -81,7 +96,7 @@ def _failed_command(output: str, toolchain: Toolchain, folder: Path) -> list[str
     return shlex.split(subprocess.check_output(listing, text=True, timeout=_WITHIN_S))
 
 
-def _preprocessed(command: list[str], folder: Path, first_headers: list[Path]) -> _Supplied:
+def _preprocessed(command: list[str], folder: Path, first_headers: Sequence[Path]) -> _Supplied:
     """Runs only the preprocessor of a compiler's command, with some folders of headers before the thin ones."""
     result = folder / "preprocessed.txt"
     keeps_macros = ["-Xcompiler", "-dD"] if command[command.index("-c") + 1].endswith(".cu") else ["-dD"]

@@ -13,10 +13,12 @@ TYPOS = {
     "a semicolon": "int f(torch::Tensor x) {\n  int n = x.numel()\n  return n;\n}",
     "a name": "int f(torch::Tensor x) {\n  TORCH_CHECK(x.dim() == 1);\n  return lenght;\n}",
     "a member": "int f(torch::Tensor x) { return x.szie(0); }",
+    "a header": "#include <no_such_library/gemm.h>",
     "a brace": "int f(int n) {\n  if (n) {\n    return 1;\n  return 0;\n}",
 }
 # Torch's own headers compile each of these.
 GAPS = {
+    "a header": "#include <c10/util/Logging.h>",
     "a class": "int f() { at::Storage storage; return 0; }",
     "a member": "bool f(torch::Tensor x) { return x.is_inference(); }",
     "a name that a macro pastes": "auto f() { return at::kQUInt2x4; }",
