@@ -15,7 +15,7 @@ from judge.emulator.device import EmulatedGpu
 from judge.emulator.limits import NeedsGpuError
 from judge.evaluation.diagnosis import find_dependence
 from judge.evaluation.evidence import Checked, Ending, Evidence, Execution
-from judge.evaluation.failure_file import save_failure, saved_run
+from judge.evaluation.failure_file import SavedRun, save_failure, saved_run
 from judge.evaluation.hidden import check_hidden_tests
 from judge.evaluation.models import Runners
 from judge.evaluation.plan import make_plan
@@ -35,7 +35,11 @@ def evaluate(context: RunContext) -> Evidence:
     """Runs the job's entry. An invalid problem raises ProblemError, and every verdict is evidence."""
     job = context.job
     _require_architecture(job.problem, context.device)
-    seed, replayed = saved_run(job.replay, job.problem.id) if job.replay else (job.blank.seed, None)
+    seed, replayed = job.blank.seed, None
+    if job.replay:
+        saved = saved_run(job.replay, job.problem.id)
+        seed, replayed = saved.seed, saved.workload
+        context = replace(context, draws_on_device=context.draws_on_device and saved.drew_on_device)
     deciding = job.entry.only(job.deciding_files or job.entry.files)
     package = gpu_package(deciding) if context.device.info.kind == "cpu" else None
     notes = (context.device.note,) if context.device.note else ()
@@ -145,10 +149,9 @@ def _save_failure(runners: Runners) -> tuple[str, ...]:
         return ()
     if failing is None:
         return ("No inputs were saved, since no call was made.",)
+    run = SavedRun(runners.seed, workload.position, runners.context.draws_on_device)
     try:
-        save_failure(
-            Path(job.save_failure), job.problem.id, runners.seed, workload.position, failing, runners.reference.arena
-        )
+        save_failure(Path(job.save_failure), job.problem.id, run, failing, runners.reference.arena)
     except OSError as error:
         return (f"The failing inputs could not be saved to {job.save_failure}: {os.strerror(error.errno or 0)}.",)
     return (f"The failing inputs are saved. To judge them on any device, add: --replay {job.save_failure}",)

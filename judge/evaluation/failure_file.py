@@ -1,5 +1,6 @@
 """The file that `--save-failure` writes and `--replay` reads."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
@@ -12,19 +13,27 @@ from judge.protocol.arena import Arena
 FORMAT = 1
 
 
-def save_failure(path: Path, problem: str, seed: int, workload: int, case: Case, arena: Arena) -> None:
+@dataclass(frozen=True)
+class SavedRun:
+    """What it takes to construct the same models again."""
+
+    seed: int
+    workload: int
+    drew_on_device: bool
+
+
+def save_failure(path: Path, problem: str, run: SavedRun, case: Case, arena: Arena) -> None:
     inputs = arena.copy_out(case.inputs, {}, lambda raw: raw.to("cpu", copy=True))
     with atomic_file(path) as file:
-        facts = {"format": FORMAT, "problem": problem, "seed": seed, "workload": workload, "call": case.index + 1}
+        facts = {"format": FORMAT, "problem": problem, "call": case.index + 1} | asdict(run)
         torch.save(facts | {"inputs": inputs}, file)
 
 
-def saved_run(path: str, problem: str) -> tuple[int, int]:
-    """Reads the seed of the run that failed, which gives the same weights again, and its workload's position."""
+def saved_run(path: str, problem: str) -> SavedRun:
     try:
         saved = torch.load(path, map_location="meta", weights_only=True)
-        version, saved_problem, seed = int(saved["format"]), saved["problem"], int(saved["seed"])
-        workload = int(saved.get("workload", 0))
+        version, saved_problem = int(saved["format"]), saved["problem"]
+        run = SavedRun(int(saved["seed"]), int(saved.get("workload", 0)), bool(saved.get("drew_on_device")))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except Exception:
@@ -33,4 +42,4 @@ def saved_run(path: str, problem: str) -> tuple[int, int]:
         raise UsageError(f"{path} has format {version}, and this judge reads {FORMAT}: upgrade the judge.")
     if saved_problem != problem:
         raise UsageError(f"{path} holds inputs of {saved_problem}, not of {problem}.")
-    return seed, workload
+    return run

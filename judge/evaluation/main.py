@@ -84,12 +84,10 @@ def serve(connection: socket.socket, spawner: Spawner, scratch: Path, work: Call
 
 def _with_equal_weights(work: Callable[[RunContext], Judged], context: RunContext) -> Judged:
     """Does the work with large weights drawn on the device, and again with torch's own if that may have failed it."""
-    # A failure file holds only the seed of the weights, and must give the same ones on any device.
-    if not (context.job.save_failure or context.job.replay):
-        with suppress(NeedsTorchsWeightsError):
-            return work(replace(context, draws_on_device=True))
-        context.progress("Starting again, with exactly the weights that torch generates for the seed")
-        gc.collect()
+    with suppress(NeedsTorchsWeightsError):
+        return work(replace(context, draws_on_device=True))
+    context.progress("Starting again, with exactly the weights that torch generates for the seed")
+    gc.collect()
     return work(context)
 
 

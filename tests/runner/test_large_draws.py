@@ -141,3 +141,14 @@ def test_an_emulated_entry_gets_the_references_weights(cpu):
     )
     result = cpu.evaluate(write_problem("problem", PROBLEM), entry, record=False)
     assert (result.verdict, result.device.kind) == ("accepted", "emulated"), result.message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("drawing", [DRAWING, SCRIPTED])
+def test_a_replay_has_the_weights_of_the_run_that_failed(cpu, drawing):
+    problem = write_problem("problem", PROBLEM.replace(DRAWING, drawing))
+    entry = PROBLEM.replace("Model", "ModelNew").replace("x *", "x +")
+    first = cpu.evaluate(problem, entry, record=False, save_failure="failure.pt")
+    again = cpu.evaluate(problem, entry, record=False, replay="failure.pt")
+    assert "expected" in first.message
+    assert again.message == first.message.replace("call 1", "call 1 (the saved inputs)")
