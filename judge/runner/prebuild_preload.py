@@ -2,7 +2,7 @@
 
 import torch
 
-# Without a GPU no such call is made.
+# Such calls are made only for a GPU, which a torch without CUDA cannot have.
 if torch.version.cuda:
     import torch._dynamo
 

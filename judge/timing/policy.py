@@ -15,7 +15,7 @@ _CALLS_OF_A_SLOW_ENTRY, _SLOW_CALLS_BUDGET_US = 6, 500_000
 _SLOW_ROUNDS_BUDGET_S = 20.0
 """The same for all that a call takes, with drawing, moving and checking its tensors."""
 _QUICK_CALLS, _LONG_ROUND_S = 10, 0.1
-"""Quick timing makes so many calls where all that takes longer. Half of them are then samples."""
+"""Quick timing makes at most so many calls if drawing, running and checking one takes longer than that."""
 _UNPUBLISHED_BUDGET_S = 0.5
 _FAR_SLOWER = 10
 """An entry that takes so many times the reference's time is timed quickly."""

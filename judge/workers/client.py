@@ -110,12 +110,13 @@ class RunnerClient:
             self.request(Emulate(self.builds.emulator(), seed, alignment_for(self._context.job.entry)), Done)
 
     def load(self, request: Load) -> Loaded:
+        """Has the runner construct its model. Raises NeedsTorchsWeightsError if a deferred draw may have failed it."""
         try:
             return self.request(request, Loaded)
         except RejectionError as error:
-            # Reading a tensor that has no memory ends in one of these two ways.
-            has_failed_so = self.has_ended or error.message.startswith("RuntimeError")
-            if self._deferred_a_draw and error.verdict is Verdict.RUNTIME_ERROR and has_failed_so:
+            # Reading a deferred weight, which has no memory, crashes the process or raises RuntimeError.
+            may_have_read_it = self.has_ended or error.message.startswith("RuntimeError")
+            if self._deferred_a_draw and error.verdict is Verdict.RUNTIME_ERROR and may_have_read_it:
                 raise NeedsTorchsWeightsError from None
             raise
 
