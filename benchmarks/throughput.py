@@ -3,7 +3,7 @@
 Usage, on a machine with a GPU: python -m benchmarks.throughput PROBLEMS RUNS --out DIR [--against CHECKOUT]
 """
 
-import csv
+import json
 import os
 import shutil
 import signal
@@ -11,9 +11,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -30,6 +32,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, resolve_path=True, path_type=
 
 @dataclass(frozen=True)
 class Run:
+    began: float
     seconds: float
     busy_percent: float
     was_stopped: bool
@@ -70,10 +73,25 @@ def main(
     for name, run in measured.items():
         ratio = f"{'over ' if run.was_stopped else ''}{run.seconds / own.seconds:.2f}"
         print(f"{name:<22}{run.seconds:>9.1f}{run.busy_percent:>9.0f}%{ratio:>15}")
-    verdicts = _verdicts(out / "this")
-    for entry, other in _verdicts(out / "other").items():
-        if verdicts[entry] != other:
-            print(f"{entry}: {verdicts[entry]}, and {other} by the other version")
+    results, others = _results(out / "this"), _results(out / "other")
+    _show_where_the_time_went(own, sorted(results.values()))
+    for entry, (_, other) in others.items():
+        if (verdict := results[entry][1]) != other:
+            print(f"{entry}: {verdict}, and {other} by the other version")
+    if against:
+        print(f"The other version judged {len(others)} of {len(results)} entries.")
+
+
+def _show_where_the_time_went(run: Run, results: Sequence[tuple[float, str]]) -> None:
+    """Charges the time between two results to the later one's verdict."""
+    times = [run.began, *(written for written, _ in results), run.began + run.seconds]
+    stages = ["the start, with the first entry", *(verdict for _, verdict in results[1:]), "checking the problems"]
+    seconds = defaultdict(list)
+    for stage, (start, end) in zip(stages, pairwise(times), strict=True):
+        seconds[stage].append(end - start)
+    print(f"\n{'this judge':<32}{'count':>6}{'seconds':>9}{'longest':>9}")
+    for stage, each in seconds.items():
+        print(f"{stage:<32}{len(each):>6}{sum(each):>9.1f}{max(each):>9.1f}")
 
 
 def _prepared(checkout: Path, cache: Path) -> dict[str, str]:
@@ -87,22 +105,23 @@ def _prepared(checkout: Path, cache: Path) -> dict[str, str]:
 
 
 def _timed(command: Sequence[str], environment: Mapping[str, str], limit_s: float, folder: Path | None = None) -> Run:
-    gpu, busy, start = pynvml.nvmlDeviceGetHandleByIndex(0), [0], time.monotonic()
+    gpu, busy, began, start = pynvml.nvmlDeviceGetHandleByIndex(0), [0], time.time(), time.monotonic()
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=sys.stderr, start_new_session=True) as process:
         while process.poll() is None and time.monotonic() - start < limit_s:
             busy.append(pynvml.nvmlDeviceGetUtilizationRates(gpu).gpu)
             time.sleep(_LOOK_EVERY_S)
-        run = Run(time.monotonic() - start, fmean(busy), was_stopped=process.returncode is None)
+        run = Run(began, time.monotonic() - start, fmean(busy), was_stopped=process.returncode is None)
         if run.was_stopped:
             os.killpg(process.pid, signal.SIGINT)
     return run
 
 
-def _verdicts(out: Path) -> dict[str, str]:
-    if not (table := out / "results.csv").exists():
-        return {}
-    with table.open(encoding="utf-8-sig", newline="") as rows:
-        return {row["path"]: row["verdict"] for row in csv.DictReader(rows)}
+def _results(out: Path) -> dict[Path, tuple[float, str]]:
+    """Gives the time at which each result was written, and its verdict."""
+    return {
+        file.relative_to(out): (file.stat().st_mtime, json.loads(file.read_bytes())["verdict"])
+        for file in out.glob("*/results/**/*.json")
+    }
 
 
 if __name__ == "__main__":
