@@ -32,11 +32,8 @@ def invalid(error: Exception | str) -> Finding:
 class ProblemChecker:
     """Checks problems one after another, and keeps its processes warm in between."""
 
-    def __init__(
-        self, device: str = "auto", *, sandbox: bool = True, only_junk: bool = False, shows_hidden_tests: bool = False
-    ) -> None:
+    def __init__(self, device: str = "auto", *, sandbox: bool = True, shows_hidden_tests: bool = False) -> None:
         self._shows_hidden_tests = shows_hidden_tests
-        self._only_junk = only_junk
         self._device = checked_device(device)
         self._sandbox = sandbox
         self._referee = WarmReferee(self._device, sandbox, "judge.authoring.checks.main")
@@ -48,13 +45,7 @@ class ProblemChecker:
         entry = Sources(problem.sources.folder, "own_entry.py", _ITSELF)
         blank = blank_result(problem, entry, self._device, "judge", seed, self._sandbox)
         job = plain_job(problem, entry, blank, self._sandbox)
-        job = replace(
-            job,
-            timing="quick",
-            in_bulk=self._only_junk,
-            only_junk=self._only_junk,
-            shows_hidden_tests=self._shows_hidden_tests,
-        )
+        job = replace(job, timing="quick", shows_hidden_tests=self._shows_hidden_tests)
         try:
             judged = self._referee.judge(job, progress)
         except ProblemError as error:
@@ -64,12 +55,6 @@ class ProblemChecker:
             return Checked(result.problem, "judge_error", (Finding("runs", "skipped", result.message),), result.seed)
         failed = any(finding.status == "failed" for finding in judged.findings)
         return Checked(result.problem, "failed" if failed else "passed", judged.findings, result.seed, result.device)
-
-    def warm_up(self) -> None:
-        self._referee.warm_up()
-
-    def retire(self) -> None:
-        self._referee.retire()
 
     def close(self) -> None:
         self._referee.close()

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from judge.authoring.profile import NEEDS_A_GPU, profile_job
-from judge.batch.checkers import Checkers
 from judge.batch.tasks import Answer, Task, Worker
 from judge.common.errors import ProblemError, UsageError
 from judge.common.text import printable
 from judge.protocol.jobs import DeviceDescription
+from judge.results.result import Verdict
 from judge.scheduling.examiner import Examiner
 from judge.scheduling.prebuilder import Prebuilder
 from judge.scheduling.queue import DeviceQueue
@@ -18,7 +18,7 @@ from judge.scheduling.used_files import for_used_files
 
 # A stock build holds its slot for as long as twenty entries take, so more must be at hand than there are slots.
 TASKS_FOR_A_SLOT = 4
-CHECKS_AT_ONCE = 4
+_ROLE = "judge.batch.referee"
 
 
 class DeviceWorker:
@@ -28,12 +28,8 @@ class DeviceWorker:
         self.device = device.info
         self.capacity = TASKS_FOR_A_SLOT * slots
         self._prebuild = partial(prebuilder.prebuild, device=device)
-        self._examiner = Examiner(device.name, sandbox, preloads_triton=device.info.kind == "cuda")
-        self._examiner.warm_up()
-        # On the CPU, one check has work for every core.
-        at_once = min(CHECKS_AT_ONCE, slots) if device.info.kind == "cuda" else 1
-        self._checkers = Checkers(device.name, sandbox, at_once)
-        self._checks_that_fit: dict[str, int] = {}
+        self._examiner = Examiner(device.name, sandbox, preloads_triton=device.info.kind == "cuda", role=_ROLE)
+        self._examiner.referee.warm_up()
         self._queue = DeviceQueue(self._examiner, self._prebuild)
 
     def submit(self, task: Task) -> Future[Answer]:
@@ -48,7 +44,7 @@ class DeviceWorker:
             if task.kind == "preflight":
                 job = self._examiner.job(task.problem, task.entry, task.options)
                 return Answer(problem_error=self._prebuild(job, only_reference=True).lacks)
-            with self._queue.turn(task.problem, task.entry, task.options, partial(self._places, task)) as options:
+            with self._queue.turn(task.problem, task.entry, task.options, can_wait=task.kind == "check") as options:
                 steps = {"entry": self._judge, "check": self._check, "run": self._run, "profile": self._profile}
                 return steps[task.kind](replace(task, options=options))
         except UsageError as error:
@@ -58,18 +54,8 @@ class DeviceWorker:
 
     def close(self) -> None:
         self._examiner.retire()
-        self._checkers.retire()
-
-    def _places(self, task: Task) -> int:
-        """Returns how many tasks may run at once while this one does. A check times nothing."""
-        fit = self._checks_that_fit.get(task.problem.id, 1) if task.kind == "check" else 1
-        return max(1, min(fit, self._checkers.count))
 
     def _judge(self, task: Task) -> Answer:
-        self._checkers.close_idle(places=0)
-        # On the CPU their start would disturb the timing.
-        if task.checks_follow and self.device.kind == "cuda":
-            self._checkers.warm_up(self._checkers.count)
         try:
             judged = self._examiner.examine(task.problem, task.entry, task.options)
         except ProblemError:
@@ -77,8 +63,6 @@ class DeviceWorker:
                 raise
             # The judge's rule ran only for comparison, and its float64 run may have ended the reference's process.
             judged = self._examiner.examine(task.problem, task.entry, replace(task.options, compare_rules=False))
-        if judged.checks_that_fit:
-            self._checks_that_fit[task.problem.id] = judged.checks_that_fit
         return Answer(judged.result, judged.ran_own_kernel, judged.rules_disagree)
 
     def _run(self, task: Task) -> Answer:
@@ -95,11 +79,12 @@ class DeviceWorker:
         return Answer(judged.result, profile=judged.profile)
 
     def _check(self, task: Task) -> Answer:
-        self._examiner.close()
-        checked = self._checkers.check(task.problem, self._places(task), waiting=len(self._queue.waiting))
-        failed = [finding for finding in checked.findings if finding.status == "failed"]
-        if checked.status == "judge_error":
-            return Answer(internal_error=checked.findings[0].message)
+        job = self._examiner.job(task.problem, task.entry, task.options)
+        job = replace(job, only_junk=True, time_limit_s=None, compare_rules=False)
+        judged = self._examiner.referee.judge(job, task.progress)
+        if judged.result.verdict is Verdict.JUDGE_ERROR:
+            return Answer(internal_error=judged.result.message)
+        failed = [finding for finding in judged.findings if finding.status == "failed"]
         if broken := [finding.message for finding in failed if finding.check == "runs"]:
             return Answer(problem_error=broken[0])
         return Answer(trivial_answers=tuple(finding.message for finding in failed))

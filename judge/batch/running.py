@@ -1,9 +1,9 @@
-"""Runs a batch's stages: finding what the problems lack, judging the entries, and checking the problems."""
+"""Runs a batch: finds what the problems lack, and then judges the entries and checks the problems."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import product
 from typing import Literal
 
 from judge.batch.dispatch import Dispatcher, Work
@@ -68,10 +68,7 @@ class Batch:
         self._ledger.manifest.write(self._ledger.folder)
         entries = list(self._unjudged())
         self._preflight(entries)
-        for work, answer in self._through("Judging", entries, partial(self._entry_task, checks_follow=check)):
-            self._keep(work, answer)
-        if check:
-            self._check_problems()
+        self._judge_and_check(entries, list(self._unchecked()) if check else [])
         return set(self._models)
 
     def _unjudged(self) -> Iterator[Work]:
@@ -85,11 +82,20 @@ class Batch:
                 if verdict in NEEDS_A_SOUND_REFERENCE:
                     self._working.add((model, sample.problem))
 
+    def _unchecked(self) -> Iterator[Work]:
+        for key in product(self._models, self._ledger.problems):
+            if key not in self._given_up and self._ledger.trivial_answers(*key) is None:
+                yield Work(*key)
+
     def _preflight(self, entries: list[Work]) -> None:
         counts = Counter((work.model, work.problem) for work in entries)
         lacks = []
         asked = [Work(*key) for key in counts if key not in self._given_up and key not in self._working]
-        for work, answer in self._through("Loading the problems", asked, lambda work: self._task("preflight", work)):
+        if asked:
+            self._show(Step("Loading the problems", 0, len(asked), self._verdicts))
+        answers = Dispatcher(self._pool, asked, lambda work: self._task("preflight", work)).answers()
+        for done, (work, answer) in enumerate(answers, 1):
+            self._show(Step("Loading the problems", done, len(asked), self._verdicts))
             if answer.problem_error:
                 lacks.append(answer.problem_error)
                 self._given_up[work.model, work.problem] = f"This machine lacks what it needs: {answer.problem_error}"
@@ -99,10 +105,34 @@ class Batch:
         if self._sandbox and any("ModuleNotFoundError" not in why for why in lacks):
             self._tell(_WEIGHTS_ADVICE)
 
-    def _entry_task(self, work: Work, checks_follow: bool) -> Task | Answer:
-        assert work.sample
+    def _judge_and_check(self, entries: list[Work], checks: list[Work]) -> None:
+        """Sends each problem's check along with its entries, since those leave its reference warm."""
+        judged, checked, failures = 0, 0, {}
+        if entries or checks:
+            stage = ("Judging", 0, len(entries)) if entries else ("Checking the problems", 0, len(checks))
+            self._show(Step(*stage, self._verdicts))
+        for work, answer in Dispatcher(self._pool, [*entries, *checks], self._task_for).answers():
+            if work.sample:
+                self._keep(work, answer)
+                self._show(Step("Judging", judged := judged + 1, len(entries), self._verdicts))
+                continue
+            checked += 1
+            if answer.trivial_answers is None:
+                failures[work.model, work.problem] = answer.problem_error or answer.internal_error
+            else:
+                check = Check(self._ledger.problems[work.problem].digest(), answer.trivial_answers)
+                self._ledger.folder.keep_check(work.model, work.problem, check)
+            if judged == len(entries):
+                self._show(Step("Checking the problems", checked, len(checks), self._verdicts))
+        for (model, problem), why in failures.items():
+            if (model, problem) not in self._given_up:
+                self._tell(f"{problem} could not be checked: {why}")
+
+    def _task_for(self, work: Work) -> Task | Answer:
         if why := self._given_up.get((work.model, work.problem)):
             return Answer(problem_error=why)
+        if not work.sample:
+            return self._task("check", work)
         try:
             entry = read_sources(self._ledger.found.runs_folder / work.sample.path)
         except UsageError as error:
@@ -110,7 +140,7 @@ class Batch:
         if entry.digest() != work.sample.entry_hash:
             return Answer(internal_error="it was changed during the batch")
         options = replace(self._options, author=work.sample.run or self._options.author)
-        return Task("entry", self._ledger.problems[work.problem], entry, options, checks_follow=checks_follow)
+        return Task("entry", self._ledger.problems[work.problem], entry, options)
 
     def _keep(self, work: Work, answer: Answer) -> None:
         assert work.sample
@@ -141,25 +171,7 @@ class Batch:
             blank, device=self._models[model], message=printable(why), entry=name, entry_hash=sample.entry_hash
         )
 
-    def _check_problems(self) -> None:
-        ledger = self._ledger
-        keys = [(model, problem) for model in self._models for problem in ledger.problems]
-        asked = [Work(*key) for key in keys if key not in self._given_up and ledger.trivial_answers(*key) is None]
-        for work, answer in self._through("Checking the problems", asked, lambda work: self._task("check", work)):
-            if answer.trivial_answers is None:
-                self._tell(f"{work.problem} could not be checked: {answer.problem_error or answer.internal_error}")
-            else:
-                check = Check(ledger.problems[work.problem].digest(), answer.trivial_answers)
-                ledger.folder.keep_check(work.model, work.problem, check)
-
     def _task(self, kind: Literal["preflight", "check"], work: Work) -> Task:
-        return Task(kind, self._ledger.problems[work.problem], _NO_ENTRY, self._options)
-
-    def _through(
-        self, stage: str, work: list[Work], task_for: Callable[[Work], Task | Answer]
-    ) -> Iterator[tuple[Work, Answer]]:
-        if work:
-            self._show(Step(stage, 0, len(work), self._verdicts))
-        for done, answered in enumerate(Dispatcher(self._pool, work, task_for).answers(), 1):
-            yield answered
-            self._show(Step(stage, done, len(work), self._verdicts))
+        # In the entries' folder, so that it is confined as they are, and can use the same runners.
+        no_entry = replace(_NO_ENTRY, folder=str(self._ledger.found.runs_folder))
+        return Task(kind, self._ledger.problems[work.problem], no_entry, self._options)

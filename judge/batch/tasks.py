@@ -21,8 +21,6 @@ class Task:
     options: Options
     progress: Callable[[str], None] = quiet
     """Only a worker on this machine calls it."""
-    checks_follow: bool = False
-    """Whether the batch goes on to check its problems."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,9 @@ class Accelerator(Device):
     def span_timer(self) -> AbstractContextManager[SpanTimer]:
         """Gives a runner its clock for one batch."""
 
+    @abstractmethod
+    def forget_peak_memory(self) -> None: ...
+
 
 class GatedAccelerator(Accelerator):
     """An accelerator on which the referee can hold a runner's call back, and so verify its time."""

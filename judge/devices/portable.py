@@ -60,6 +60,9 @@ class PortableGpu(Accelerator):
     def peak_memory(self) -> int:
         return torch.cuda.max_memory_allocated(self._index)
 
+    def forget_peak_memory(self) -> None:
+        torch.cuda.reset_peak_memory_stats(self._index)
+
     def release_cached_memory(self) -> None:
         torch.cuda.empty_cache()
 

@@ -53,7 +53,6 @@ def decide(job: Job, evidence: Evidence) -> Judged:
         replace(result, message=message, notes=tuple(map(printable, notes))),
         ran_own_kernel=ran_own_kernel if result.accepted else None,
         rules_disagree=evidence.checked.rules_disagree,
-        checks_that_fit=evidence.checks_that_fit,
         failed_hidden_tests=evidence.hidden_tests == "failed",
         opened_files=evidence.opened_files,
     )

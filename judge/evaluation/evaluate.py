@@ -119,7 +119,7 @@ def _gathered(evidence: Evidence, runners: Runners, prebuild: ExitStack, replaye
     checker = runners.checker
     disagree = runners.rules_disagree(accepted=evidence.ending is None)
     checked = Checked(runners.right_calls, checker.worst, checker.needed_reruns, checker.most_forgiven, disagree)
-    return replace(evidence, checked=checked, execution=_execution(runners), checks_that_fit=runners.checks_that_fit)
+    return replace(evidence, checked=checked, execution=_execution(runners))
 
 
 def _execution(runners: Runners) -> Execution:

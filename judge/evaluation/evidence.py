@@ -83,7 +83,6 @@ class Evidence:
     plan: Plan = _NO_PLAN
     hidden_tests: Literal["none", "passed", "failed"] = "none"
     opened_files: tuple[str, ...] = ()
-    checks_that_fit: int = 0
     """How many checks of such a problem the device has memory for."""
     device_notes: tuple[str, ...] = ()
     """Why the run did not take the usual way on this machine."""

@@ -10,7 +10,7 @@ from judge.workers.context import RunContext
 from judge.workers.endings import RejectionError
 
 _RELEASE_WITHIN_S, _OVERHEAD_BYTES = 3.0, 2**31
-_FOOTPRINTS_OF_A_CHECK, _PEAKS_OF_A_REPLICA = 20, 4
+_PEAKS_OF_A_REPLICA = 4
 
 
 class MemoryBudget:
@@ -19,8 +19,6 @@ class MemoryBudget:
         self._device = context.device
         self._reference = reference
         self._entry = entry
-        self.checks_that_fit = 0
-        """How many checks of this problem, each with its draws and replicas, had room once both models were loaded."""
 
     def require(self) -> None:
         reference = self._reference
@@ -40,7 +38,6 @@ class MemoryBudget:
             raise self._context.misfit(needed)
         widest_run = _PEAKS_OF_A_REPLICA * reference.footprint()
         self._entry.may_hold_inputs = self._device.free_memory() >= needed + widest_run
-        self.checks_that_fit = self._device.free_memory() // max(_FOOTPRINTS_OF_A_CHECK * reference.footprint(), 1)
 
     def blame_hoarding(self) -> None:
         """Ends the entry on a full device, and rejects it if it held far more than the problem needs."""

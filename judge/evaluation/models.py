@@ -47,7 +47,6 @@ class Runners:
         self.checker = Checker(job.problem.settings.tolerance, context.shared_memory.chunk, context.device_for)
         self.models = Models(self, Workload(), seed)
         """Those of the workload in hand."""
-        self._checks_that_fit: list[int] = []
         self._visits: list[int] = []
         self._earlier_calls = 0
         self._rules_disagreed = False
@@ -56,11 +55,6 @@ class Runners:
     @property
     def right_calls(self) -> int:
         return self._earlier_calls + self.models.calls.count
-
-    @property
-    def checks_that_fit(self) -> int:
-        """How many checks of this problem the device has memory for, by its largest workload."""
-        return min(filter(None, [*self._checks_that_fit, self.models.memory.checks_that_fit]), default=0)
 
     def rules_disagree(self, accepted: bool) -> bool:
         """Says whether the judge's rule and `allclose` would give different verdicts on the calls that were made."""
@@ -74,7 +68,6 @@ class Runners:
     def switch_to(self, workload: Workload) -> Models:
         """Makes new models for a workload. One that is taken up again gets inputs that the entry has not seen."""
         self._earlier_calls, self._rules_disagreed = self.right_calls, self.rules_disagree(accepted=True)
-        self._checks_that_fit.append(self.models.memory.checks_that_fit)
         self._reference_is_spent |= self.models.reference.is_spent
         visit = workload.position, self._visits.count(workload.position)
         self._visits.append(workload.position)
@@ -86,15 +79,10 @@ class Runners:
 
     def close(self, reference_is_sound: bool) -> None:
         """Ends the entry's runner. The reference's goes back to the pool if it can serve its problem again."""
-        job, pool = self.context.job, self.context.pool
-        self.reference.lock.close()
         self.entry.lock.close()
-        pool.close(self.entry.connection)
-        can_serve_again = not self._reference_is_spent and self.models.reference.can_serve_again()
-        if reference_is_sound and job.keep_warm and can_serve_again:
-            pool.keep(job.blank.problem_hash, self.reference.connection)
-        else:
-            pool.close(self.reference.connection)
+        self.context.pool.close(self.entry.connection)
+        reuse = reference_is_sound and self.context.job.keep_warm and not self._reference_is_spent
+        self.models.reference.close(reuse)
 
     def end(self) -> None:
         """Ends both processes, and returns once the device has their memory back."""

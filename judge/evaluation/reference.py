@@ -1,7 +1,7 @@
 """The reference's side of a run. Whatever goes wrong here is the problem's fault."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 import torch
@@ -33,6 +33,7 @@ from judge.protocol.messages import (
     RunReplica,
     ShareSaved,
     Tidy,
+    Unload,
 )
 from judge.protocol.values import (
     Area,
@@ -227,14 +228,35 @@ class Reference:
             self.is_spent = True
             return Counted((), missed_some=True)
 
-    def can_serve_again(self) -> bool:
-        """Says whether its runner may be kept for the next entry to the same problem."""
+    def close(self, reuse: bool) -> None:
+        """Ends its runner, or with `reuse` keeps it for the next job on this problem, if it is fit for that."""
+        pool, connection = self.context.pool, self.client.connection
+        with closing(self.client.lock), suppress(JudgeError, RejectionError):
+            if reuse and self._can_serve_again() and self._made_small():
+                pool.keep(self.context.job.blank.problem_hash, connection)
+                return
+        pool.close(connection)
+
+    def _can_serve_again(self) -> bool:
         # Switching dropout off is for good, as is emulating, and an extension may hold state that no import resets.
         if self.dropout_off or self.context.is_emulated or self.client.builds.made or self.is_spent:
             return False
-        if self.context.is_short_of_memory:
-            return False  # Its arena lies where the next run's does not.
-        return self.client.arena.total_size() + self.footprint() <= 2 * self.context.device.batch_bytes
+        # If memory was short, its arena lies where the next run's does not.
+        return not (self.may_be_damaged or self.context.is_short_of_memory)
+
+    def _made_small(self) -> bool:
+        """Has its runner free what would take much of the device. False if a new runner is the simpler way."""
+        device, client = self.context.device, self.client
+        is_small = client.arena.total_size() + self.footprint() <= 2 * device.batch_bytes
+        if not device.opens_slowly:
+            return is_small
+        if self._replicas or not is_small:
+            self.renew_time_limit()
+            for area in list(client.arena.segments):
+                client.drop(area)
+            client.request(Unload(), Done)
+            client.exported.clear()
+        return True
 
     def footprint(self) -> int:
         """Gives the device memory that one model needs for a call."""

@@ -60,7 +60,7 @@ class Job(JobOptions):
     use_tools: bool = False
     """Whether a profile may run ncu and compute-sanitizer."""
     only_junk: bool = False
-    """Whether the check of a problem leaves out all else."""
+    """Whether it only tries trivial answers on the problem, as a batch does."""
     deciding_files: tuple[str, ...] = ()
     """The entry's files that decide whether it needs a GPU, if not all do."""
 
@@ -94,8 +94,6 @@ class Judged(Tagged, frozen=True):
     profile: Profile | None = None
     ran_own_kernel: bool | None = None
     rules_disagree: bool = False
-    checks_that_fit: int = 0
-    """How many checks of such a problem the device has memory for."""
     failed_hidden_tests: bool = False
     opened_files: tuple[str, ...] = ()
     """Those of the entry's files that its process opened. The main file need not be among them."""

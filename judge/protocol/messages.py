@@ -135,6 +135,10 @@ class Tidy(Tagged, frozen=True):
     """Gives cached device memory back. Reply: Done."""
 
 
+class Unload(Tagged, frozen=True):
+    """Frees the reference's models, and gives their device memory back. Reply: Done."""
+
+
 class Load(Tagged, frozen=True):
     """Builds the entry's model, or the reference's if there is no entry. Reply: Loaded."""
 
@@ -404,7 +408,7 @@ class Failed(Tagged, frozen=True):
 
 Request = (
     Open | Emulate | Share | Denied | Drop | Tidy | Load | Prepare | DrawInputs | RunCalls | Go | RunReplica | Built
-    | BuildFailed | ShareSaved | CountOperations | Probe | Prebuild | Survey | CheckOutput | Vary
+    | BuildFailed | ShareSaved | CountOperations | Probe | Prebuild | Survey | CheckOutput | Vary | Unload
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Called | Finished | NeedMemory | NeedBuild

@@ -1,5 +1,6 @@
 """The runner process: holds one model and does what the referee asks."""
 
+import gc
 import os
 import socket
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from torch import nn
 
 from judge.builder.emulated_lines import kernel_places
 from judge.common.errors import JudgeError
+from judge.devices.accelerator import Accelerator
 from judge.emulator.device import RunningGpu
 from judge.emulator.faults import KernelError
 from judge.problems.sources import Sources
@@ -40,6 +42,7 @@ from judge.protocol.messages import (
     ShareSaved,
     Survey,
     Tidy,
+    Unload,
     Vary,
 )
 from judge.protocol.values import Container
@@ -149,6 +152,9 @@ class Runner:
             case Tidy():
                 link.device.release_cached_memory()
                 self._finish(Done())
+            case Unload():
+                self._unload()
+                self._finish(Done())
             case _:
                 raise JudgeError(f"the runner did not expect {type(request).__name__}")
 
@@ -165,6 +171,16 @@ class Runner:
         self._model, self._backward, self._upstream = nn.Module(), None, None
         loaded = self._load_entry(request.entry) if request.entry else self._load_reference()
         return structs.replace(loaded, large_draws=tuple(self._large_draws.made))
+
+    def _unload(self) -> None:
+        self._replicas.clear()
+        self._model, self._backward, self._upstream = nn.Module(), None, None
+        self._caller = Caller(self._link, self._extensions)
+        del self._reference, self._drawer, self._first_weights
+        gc.collect()
+        self._link.device.release_cached_memory()
+        if isinstance(self._link.device, Accelerator):
+            self._link.device.forget_peak_memory()
 
     def _load_reference(self) -> Loaded:
         self._reference = program = self._import_reference(self._loaded.problem, self._loaded.seed)

@@ -12,7 +12,7 @@ from judge.results.result import Result
 from judge.scheduling.compiled import CompiledBaseline
 from judge.scheduling.request import blank_result, checked_device, plain_job
 from judge.scheduling.used_files import confirmed, for_used_files, judged_on_the_right_device
-from judge.scheduling.warm_referee import WarmReferee
+from judge.scheduling.warm_referee import JUDGING_ROLE, WarmReferee
 
 _TRITON_PRELOAD = "judge.runner.triton_preload"
 
@@ -39,13 +39,18 @@ def quiet(text: str) -> None:
 
 class Examiner:
     def __init__(
-        self, device: str, sandbox: bool = True, keep_warm: bool = True, preloads_triton: bool = False
+        self,
+        device: str,
+        sandbox: bool = True,
+        keep_warm: bool = True,
+        preloads_triton: bool = False,
+        role: str = JUDGING_ROLE,
     ) -> None:
-        """`preloads_triton` makes the start slower, and each Triton entry's turn shorter."""
+        """`preloads_triton` makes the start slower, and each Triton entry's turn shorter. `role` is the referee's."""
         self.device = checked_device(device)
         self.sandbox = sandbox
         self._keep_warm = keep_warm
-        self._referee = WarmReferee(self.device, sandbox, preloads=[_TRITON_PRELOAD] if preloads_triton else [])
+        self.referee = WarmReferee(self.device, sandbox, role, [_TRITON_PRELOAD] if preloads_triton else [])
 
     def judge(
         self, problem: Problem, entry: Sources, options: Options, progress: Callable[[str], None] = quiet
@@ -63,14 +68,14 @@ class Examiner:
     ) -> Judged:
         """Judges the entry, and returns the referee's whole report. Its result stands for all of the entry's files."""
         job = self.job(problem, entry, options)
-        judged = judged_on_the_right_device(job, lambda each: self._referee.judge(each, progress))
+        judged = judged_on_the_right_device(job, lambda each: self.referee.judge(each, progress))
         result = judged.result
         if not result.time_us:
             return judged
         baseline = CompiledBaseline(job, result)
         if options.time_compiled or (options.publish and result.device.kind == "cuda" and not baseline.is_settled):
             progress("Compiling the reference with torch.compile")
-            baseline.measure(lambda compiled: self._referee.judge(compiled, quiet).result)
+            baseline.measure(lambda compiled: self.referee.judge(compiled, quiet).result)
         return structs.replace(judged, result=baseline.added_to_result())
 
     def job(self, problem: Problem, entry: Sources, options: Options) -> Job:
@@ -84,11 +89,8 @@ class Examiner:
             **{field.name: getattr(options, field.name) for field in fields(JobOptions)},
         )
 
-    def warm_up(self) -> None:
-        self._referee.warm_up()
-
     def retire(self) -> None:
-        self._referee.retire()
+        self.referee.retire()
 
     def close(self) -> None:
-        self._referee.close()
+        self.referee.close()

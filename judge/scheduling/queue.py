@@ -18,7 +18,7 @@ _SIGNS_OF_A_BUILD = (b"cpp_extension", b"load_inline", b"triton")
 class _Ticket:
     turn: int
     group: str
-    places: Callable[[], int]
+    can_wait: bool
 
 
 class DeviceQueue:
@@ -29,20 +29,18 @@ class DeviceQueue:
         self._prebuild = prebuild
         self._changed = threading.Condition()
         self._tickets: list[_Ticket] = []
-        self._running: list[_Ticket] = []
+        self._running: _Ticket | None = None
         self.waiting: list[_Ticket] = []
         self._last_group = ""
 
     @contextmanager
-    def turn(
-        self, problem: Problem, entry: Sources, options: Options, places: Callable[[], int] = lambda: 1
-    ) -> Iterator[Options]:
+    def turn(self, problem: Problem, entry: Sources, options: Options, can_wait: bool = False) -> Iterator[Options]:
         """Builds the entry, waits for the device, and yields the options with what came of that build.
 
-        `places` says how many turns may run at once while this one does.
+        Work that `can_wait` runs after the other work on its problem, or while nothing else is ready.
         """
         # Only work in bulk is grouped by problem. Other callers each wait for an answer, so they go in order.
-        ticket = _Ticket(options.turn, problem.id if options.in_bulk else "", places)
+        ticket = _Ticket(options.turn, problem.id if options.in_bulk else "", can_wait)
         try:
             with self._changed:
                 self._tickets.append(ticket)
@@ -57,21 +55,21 @@ class DeviceQueue:
                 self.waiting.append(ticket)
                 self._changed.wait_for(lambda: self._may_start(ticket))
                 self.waiting.remove(ticket)
-                self._running.append(ticket)
-                self._last_group = ticket.group
-                self._changed.notify_all()
+                self._running, self._last_group = ticket, ticket.group
             yield options
         finally:
             with self._changed:
-                for tickets in (self._tickets, self.waiting, self._running):
+                for tickets in (self._tickets, self.waiting):
                     if ticket in tickets:
                         tickets.remove(ticket)
+                if self._running is ticket:
+                    self._running = None
                 self._changed.notify_all()
 
     def _may_start(self, ticket: _Ticket) -> bool:
-        # What shares least goes first, since the rest must make way for it. The last problem's reference is still warm.
-        first = min(self.waiting, key=lambda each: (each.places(), each.turn, each.group != self._last_group))
-        return first is ticket and len(self._running) < min(each.places() for each in (*self._running, ticket))
+        # The last problem's reference is still warm.
+        first = min(self.waiting, key=lambda each: (each.turn, each.group != self._last_group, each.can_wait))
+        return first is ticket and not self._running
 
 
 def _may_build(entry: Sources) -> bool:

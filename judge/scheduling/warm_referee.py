@@ -16,6 +16,7 @@ from judge.protocol.channel import Channel, ChannelClosedError
 from judge.protocol.jobs import DEVICE_VARIABLE, Job, Judged, Logged, Progress, Refused, Report
 from judge.sandbox.launch import ForkServer
 
+JUDGING_ROLE = "judge.evaluation.main"
 HELPERS = ("judge.runner.main", "judge.builder.main")
 
 
@@ -60,9 +61,7 @@ class _RefereeProcess:
 
 
 class WarmReferee:
-    def __init__(
-        self, device: str, sandbox: bool, role: str = "judge.evaluation.main", preloads: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, device: str, sandbox: bool, role: str = JUDGING_ROLE, preloads: Sequence[str] = ()) -> None:
         """`role` is the module that its process runs. `preloads` are imported once, for all its runners."""
         if sys.platform != "linux":
             raise UsageError("The judge runs on Linux. Elsewhere, use WSL2 or a container.")

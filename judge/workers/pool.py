@@ -94,11 +94,6 @@ class RunnerPool:
             wanted = 2 * self._device.spare_runners - len(self._spares)
             self._spares += [self._threads.submit(self._open) for _ in range(wanted)]
 
-    def open_next(self) -> None:
-        """Opens one runner ahead, for a batch's jobs that need one each."""
-        if self.in_bulk and self._device.opens_slowly and not self._spares:
-            self.top_up()
-
     def end_spares(self) -> None:
         """Returns once their memory is free."""
         while self._spares:

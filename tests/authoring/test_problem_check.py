@@ -195,29 +195,3 @@ def test_zeros_that_the_answer_has_are_not_counted_as_zeroed():
     values = torch.cat([torch.zeros(1000), -torch.arange(1.0, 22)])
     assert keeping_largest(values)(values).nonzero().flatten().tolist() == [1018, 1019, 1020]
     assert keeping_largest((values != 0).float()) is None
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("guard", "runners"), [("pass", 1), ("assert x.equal(-y)", 3)])
-def test_junk_is_tried_in_one_process_until_something_fails_there(session_after, tmp_path, guard, runners):
-    noting = f"""
-from judge.workers.pool import RunnerPool
-def noted(*given, opened=RunnerPool._open):
-    line = opened(*given)
-    with open({str(tmp_path / "runners")!r}, "a") as file:
-        print(line.process.scratch, file=file)
-    return line
-RunnerPool._open = noted
-"""
-    session_after(noting, "cpu")
-    Path("weighted.py").write_text(f"""
-import torch
-class Model(torch.nn.Linear):
-    def forward(self, x, y):
-        {guard}
-        return super().forward(x * y)
-get_inputs, get_init_inputs = lambda: [x := {X}, -x], lambda: [96, 8]
-""")
-    with closing(ProblemChecker("cpu", only_junk=True)) as checker:
-        checker.check(Contest.find().problem("weighted.py"))
-    assert len(set(Path("runners").read_text().splitlines())) == runners

@@ -38,8 +38,26 @@ def test_the_order_of_turns_and_who_builds_ahead(in_bulk, sandbox, order, builds
     assert ("".join(served), prebuild.call_count) == (order, builds)
 
 
+def test_work_that_can_wait_follows_its_own_problem_and_else_goes_last():
+    queue, served = DeviceQueue(Mock(sandbox=False), Mock()), []
+    nothing_to_build, options = text_sources("", "entry.py"), Options(in_bulk=True)
+
+    def take_a_turn(name):
+        with queue.turn(Mock(id=name[0]), nothing_to_build, options, can_wait="check" in name):
+            served.append(name)
+
+    names = ["c check", "a check", "b check", "b entry", "a entry", "d entry"]
+    with ThreadPoolExecutor(len(names)) as threads, queue.turn(Mock(id="a"), nothing_to_build, options):
+        for count, name in enumerate(names, 1):
+            turn = threads.submit(take_a_turn, name)
+            while len(queue.waiting) < count and not turn.done():
+                time.sleep(0.01)
+    assert served == ["a entry", "a check", "b entry", "b check", "d entry", "c check"]
+
+
 def test_a_caller_that_is_interrupted_while_it_waits_leaves_the_queue():
     queue, work = DeviceQueue(Mock(sandbox=False), Mock()), (Mock(), ENTRY, Options())
-    with pytest.raises(KeyboardInterrupt), queue.turn(*work, places=Mock(side_effect=KeyboardInterrupt)):
+    queue._may_start = Mock(side_effect=KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt), queue.turn(*work):
         pass
     assert queue.waiting == []

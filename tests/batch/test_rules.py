@@ -154,7 +154,7 @@ def test_the_referee_keeps_no_files_of_finished_runs(cpu):
         cpu.evaluate(problem, entry(forward), record=False)
         # This one needs no runner, and is answered once the last run has been cleared away.
         cpu.evaluate(problem, "import cupy\n", record=False)
-        links = Path(f"/proc/{cpu._judge.examiner._referee._running[0]._process.family()[0]}/fd")
+        links = Path(f"/proc/{cpu._judge.examiner.referee._running[0]._process.family()[0]}/fd")
         return sum("memfd" in os.path.realpath(link) for link in links.iterdir())
 
     counts = [open_files_after(f"{REFERENCE}# {n}", "return x") for n in range(5)]

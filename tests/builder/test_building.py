@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -258,3 +259,13 @@ def test_split_nvcc_names_a_kernel_alike_on_host_and_device(source, capfd):
     Path("k.cu").write_text(source + "\nint broken = ;")
     assert split_nvcc.main(command) == 1
     assert "k.cu(2): error" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize(("knows_the_option", "runs"), [(True, 1), (False, 2)])
+def test_ptxas_gets_threads_unless_it_refuses_them(knows_the_option, runs):
+    refusing = "" if knows_the_option else '[ "$#" = 1 ]'
+    Path("ptxas").write_text(f'echo "$@" >> calls\n{refusing}')
+    assert subprocess.run(split_nvcc._with_threads("sh ptxas k.ptx"), shell=True).returncode == 0
+    calls = Path("calls").read_text().splitlines()
+    assert len(calls) == runs
+    assert re.fullmatch(r"k.ptx --split-compile=[1-9]\d*", calls[0])

@@ -34,8 +34,13 @@ def main(connection: socket.socket, spawner: Spawner, scratch: Path) -> None:
     serve(connection, spawner, scratch, _examine)
 
 
+def try_trivial_answers(context: RunContext) -> Judged:
+    """Makes only the check that a batch needs."""
+    return _with_findings(context, _untried(context))
+
+
 def _examine(context: RunContext) -> Judged:
-    result = _untried(context) if context.job.only_junk else judge_job(context).result
+    result = judge_job(context).result
     if result.verdict is Verdict.JUDGE_ERROR:
         return Judged(result)
     return _with_findings(context, result)

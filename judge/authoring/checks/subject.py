@@ -1,7 +1,7 @@
 """The reference under examination, in a runner of its own."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 import torch
@@ -27,10 +27,10 @@ class Subject:
         job = context.job
         self._context = context
         self._series = series
-        self._connection = context.pool.take_for_reference(job.blank.problem_hash).result()
-        context.pool.open_next()
+        connection = context.pool.take_for_reference(job.blank.problem_hash).result()
+        context.pool.stock_up()
         seed = derived_seed(job.blank.seed, "models", series)
-        self.reference = Reference(context, reference_client(context, self._connection), seed, workload)
+        self.reference = Reference(context, reference_client(context, connection), seed, workload)
         self.reference.client.lock.gives_way = True
         self.oracle = Oracle(
             self.reference,
@@ -44,7 +44,7 @@ class Subject:
             if self.dropout_off:
                 self.reference.load(dropout_off=True)
         except BaseException:
-            self._end()
+            self.reference.close(reuse=False)
             raise
 
     @contextmanager
@@ -83,13 +83,4 @@ class Subject:
 
     def close(self) -> None:
         """Returns the runner to the pool if it can be reused, since opening a GPU takes longer than most checks."""
-        reference = self.reference
-        if self.dropout_off or reference.may_be_damaged or reference.client.builds.made:
-            self._end()
-        else:
-            reference.client.lock.close()
-            self._context.pool.keep(self._context.job.blank.problem_hash, self._connection)
-
-    def _end(self) -> None:
-        with closing(self.reference.client.lock):
-            self._context.pool.close(self._connection)
+        self.reference.close(reuse=True)

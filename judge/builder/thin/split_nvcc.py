@@ -1,6 +1,7 @@
 """Runs nvcc's own steps, with the host's front end beside the device's: python split_nvcc.py NVCC ARGUMENTS...
 
-nvcc runs them one after the other, and each parses the whole source. It imports nothing of the judge, to start fast.
+nvcc runs them one after the other, and each parses the whole source. ptxas also gets several threads here.
+This file imports nothing of the judge, to start fast.
 """
 
 import os
@@ -10,6 +11,7 @@ import tempfile
 import threading
 
 _STEPS = ["preprocess", "cudafe++", "preprocess", "cicc", "ptxas", "fatbinary", "compile"]
+_MOST_THREADS = 16
 _ID_OPTION = "--module_id_file_name"
 
 
@@ -54,7 +56,7 @@ def run(environment: dict[str, str], steps: list[str]) -> int:
     device_front_end = steps[3].replace(f'{_ID_OPTION} "{host_id}"', f'--gen_module_id_file {_ID_OPTION} "{host_id}.2"')
     host = threading.Thread(target=chain, args=("host", *steps[:2]))
     host.start()
-    chain("device", steps[2], device_front_end, *steps[4:6])
+    chain("device", steps[2], device_front_end, _with_threads(steps[4]), steps[5])
     host.join()
     if not outcomes["host"].returncode:
         if outcomes["device"].returncode or not _same_text(host_id, f"{host_id}.2"):
@@ -65,6 +67,12 @@ def run(environment: dict[str, str], steps: list[str]) -> int:
     if failed:
         sys.stderr.buffer.write(failed.stdout + failed.stderr)
     return 1 if failed else 0
+
+
+def _with_threads(ptxas: str) -> str:
+    """Has ptxas assemble kernels side by side, which gives the same machine code. An old one refuses the option."""
+    threads = min(len(os.sched_getaffinity(0)), _MOST_THREADS)
+    return f"({ptxas} --split-compile={threads} || {ptxas})"
 
 
 def _same_text(first: str, second: str) -> bool:
