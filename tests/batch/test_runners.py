@@ -24,19 +24,25 @@ class Model(torch.nn.Linear):
 get_inputs, get_init_inputs = lambda: [x := torch.randn({rows}, 96), -x], lambda: [96, 8]
 """
 NOTING_EACH_REFERENCE = """
+import torch
 from judge.devices.cpu import Cpu
 from judge.evaluation.reference import Reference
+from judge.runner.main import Runner
 def load(self, dropout_off, load=Reference.load):
     with open({path!r}, "a") as file:
         print(self.client.scratch, file=file)
     load(self, dropout_off)
-Reference.load, Cpu.opens_slowly = load, True  # As on a GPU, a runner is then unloaded and kept.
+def load_in_the_runner(self, load=Runner._load_reference):
+    assert not torch.cuda.is_initialized() or torch.cuda.max_memory_allocated() < 2**30
+    return load(self)
+Reference.load, Runner._load_reference = load, load_in_the_runner
+Cpu.opens_slowly = True  # As on a GPU, a runner is then unloaded and kept.
 """
 
 
 @pytest.fixture
 def references(tmp_path, monkeypatch):
-    """Counts the processes in which a reference has been loaded."""
+    """Counts the processes in which a reference has been loaded. One that still holds much GPU memory fails."""
     path = tmp_path / "references"
     run_in_every_process(NOTING_EACH_REFERENCE.format(path=str(path)), tmp_path / "site", monkeypatch)
     return lambda: len(set(Path(path).read_text().splitlines()))
@@ -61,8 +67,7 @@ def test_a_check_uses_the_entrys_reference_until_something_fails_there(reference
 
 @pytest.mark.gpu
 def test_a_large_reference_keeps_its_process_and_gives_its_memory_back(references):
-    # Its process must have been unloaded, if it is about as empty at each import as at the first.
-    problem = PROBLEM.format(guard="pass", rows=2**22) + "assert torch.cuda.max_memory_allocated() < 2**30"
+    problem = PROBLEM.format(guard="pass", rows=2**22)
     with closing(LocalWorkerPool("cuda:0", sandbox=True, slots=1)) as pool:
         assert answer(pool, "check", problem).trivial_answers == ()
         assert answer(pool, "entry", problem).result.accepted
