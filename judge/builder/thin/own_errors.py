@@ -19,7 +19,16 @@ from judge.protocol.builds import BuildFailed, BuildReply
 
 OWN_ERROR = "Torch's own headers would give the same first error."
 # A missing type cannot cause these as a first error. It can cause g++'s "expected ')'", so that one is left out.
-_PUNCTUATION = re.compile(r"""expected a "[;)\]}]"$|expected (',' or )?';' (before|after|at end)|expected '}' at end""")
+_PUNCTUATION = re.compile(
+    r"""expected a "[;)\]}]"$|expected (',' or )?';' (before|after|at end)|expected '}' at end"""
+    r"|^missing (closing quote|terminating . character)$"
+)
+# No header can give a member to one of CUDA's vectors, or to a pointer to numbers.
+_NUMBER = r"(?:const |unsigned |signed )*(?:float|double|int|long|long long|short)"
+_NO_SUCH_MEMBER = re.compile(
+    r'^class "(?:dim3|u?(?:char|short|int|long|longlong)[1-4]|(?:float|double)[1-4])" has no member "\w+"$'
+    rf'|^expression must have class type but it has type "{_NUMBER} \*[\w ]*"$'
+)
 _UNKNOWN_NAME = re.compile(
     r"""identifier "(\w+)" is undefined|has no member (?:named )?["'](\w+)["']"""
     r"|^'(\w+)' (?:was not declared|has not been declared|does not name a type|is not a member of)"
@@ -61,8 +70,9 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
         return False
     if _MISSING_HEADER.search(error.cause):
         return _stock_stops_at(error.file, error.cause, _failed_command(output, toolchain, folder), folder)
-    unknown = _UNKNOWN_NAME.search(error.cause)
-    if not (unknown or _PUNCTUATION.search(error.cause)):
+    is_wrong_anywhere = _PUNCTUATION.search(error.cause) or _NO_SUCH_MEMBER.search(error.cause)
+    unknown = None if is_wrong_anywhere else _UNKNOWN_NAME.search(error.cause)
+    if not (unknown or is_wrong_anywhere):
         return False
     sources = "\n".join(path.read_text(errors="replace") for path in root.rglob("*") if path.is_file())
     if unknown and _IN_TORCHS_NAMESPACE.search(sources):

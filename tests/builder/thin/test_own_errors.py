@@ -14,7 +14,13 @@ TYPOS = {
     "a name": "int f(torch::Tensor x) {\n  TORCH_CHECK(x.dim() == 1);\n  return lenght;\n}",
     "a member": "int f(torch::Tensor x) { return x.szie(0); }",
     "a header": "#include <no_such_library/gemm.h>",
+    "a quote": 'const char* f() { return "open; }',
     "a brace": "int f(int n) {\n  if (n) {\n    return 1;\n  return 0;\n}",
+}
+KERNEL_ERRORS = {
+    "a fourth index": "__global__ void k(int* out) { out[blockIdx.w] = 1; }",
+    "a member of a vector": "__global__ void k(float2* out) { out->z = 1; }",
+    "a pointer as a tensor": "__global__ void k(const float* __restrict__ x, int* out) { *out = x.numel(); }",
 }
 # Torch's own headers compile each of these.
 GAPS = {
@@ -45,6 +51,12 @@ SUFFIXES = ["cpp", pytest.param("cu", marks=pytest.mark.skipif(not find_nvcc(), 
 @pytest.mark.parametrize("source", TYPOS.values(), ids=TYPOS)
 def test_a_typo_is_proven(builds, source, suffix):
     assert is_proven(reply := thin_reply(builds, source, suffix)), first_error(reply.output)
+
+
+@pytest.mark.skipif(not find_nvcc(), reason="needs nvcc")
+@pytest.mark.parametrize("source", KERNEL_ERRORS.values(), ids=KERNEL_ERRORS)
+def test_a_member_that_a_plain_type_lacks_is_proven(builds, source):
+    assert is_proven(reply := thin_reply(builds, source, "cu")), first_error(reply.output)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
