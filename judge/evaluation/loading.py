@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextManager[object]) -> Models:
     """Loads both models for a workload, and checks their first call. `prebuild` ends once both are loaded."""
     models = runners.switch_to(workload)
-    entry = models.entry
+    entry, reference = models.entry, models.reference
     entry.client.renew_time_limit(limits.time_limit_s(models.context.job))
     # The entry builds while the reference does its first work.
     with ThreadPoolExecutor(1) as pool, prebuild:
@@ -27,7 +27,7 @@ def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextM
             first, entry_mode = _start_reference(models)
             _set_limits(models)
             _log.info("the reference has answered its first call")
-            if models.context.device.opens_slowly and not (loading.done() or models.reference.has_checker):
+            if models.context.device.opens_slowly and not (loading.done() or reference.has_checker):
                 models.oracle.warm_up(first)
         except BaseException:
             entry.client.abandon()
@@ -37,8 +37,9 @@ def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextM
     models.context.progress("Checking")
     models.memory.require()
     entry.prepare(entry_mode)
-    models.reference.client.drop("weights")
+    reference.client.drop("weights")
     models.calls.check([first], timed=False)
+    entry.client.limit_s = limits.time_limit_s(models.context.job, reference.batches.call_s, reference.load_s)
     return models
 
 
@@ -78,7 +79,7 @@ def _first_answer(models: Models, dropout_off: bool) -> Case:
 
 def _set_limits(models: Models) -> None:
     job, reference, client = models.context.job, models.reference, models.entry.client
-    client.limit_s = limits.time_limit_s(job, reference.batches.call_s, reference.load_s)
+    client.limit_s = limits.first_call_limit_s(job, reference.batches.call_s, reference.load_s)
     client.limit_memory(limits.memory_limit(job, reference.footprint()))
     if models.context.device.info.kind == "cuda":
         client.gpu_memory_limit = limits.gpu_memory_limit(job, reference.footprint())

@@ -8,6 +8,7 @@ BASE_MEMORY = 8 * 2**30
 MAX_BUILDS, MAX_BUILDING_S = 100, 1800
 """Builds are off the entry's clock, so without these a run could last for ever."""
 _REFERENCE_CALLS, _REFERENCE_LOADS = 100, 4
+_LOADING_LIBRARIES_S = 1.0
 _REFERENCE_FOOTPRINTS, _REFERENCE_GPU_FOOTPRINTS = 4, 16
 _REFERENCE_STEP_S, _SHORTEST_REFERENCE_STEP_S = 120.0, 20.0
 
@@ -16,6 +17,14 @@ def time_limit_s(job: Job, reference_call_s: float = 0.0, reference_load_s: floa
     return _chosen_time_s(job) or max(
         BASE_TIME_S, round(_REFERENCE_CALLS * reference_call_s + _REFERENCE_LOADS * reference_load_s)
     )
+
+
+def first_call_limit_s(job: Job, reference_call_s: float, reference_load_s: float) -> float:
+    """Gives the limit until the entry's first call returns.
+
+    The reference's first call also loads libraries. An entry that hangs must not get a hundred times that.
+    """
+    return time_limit_s(job, max(reference_call_s - _LOADING_LIBRARIES_S, 0), reference_load_s)
 
 
 def reference_step_limit_s(job: Job) -> float:

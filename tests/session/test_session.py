@@ -170,6 +170,8 @@ def test_limits_grow_with_the_reference_unless_they_are_set():
         )
 
     assert [limits.time_limit_s(job(), call_s) for call_s in (0.01, 3)] == [60, 300]
+    assert [limits.first_call_limit_s(job(), call_s, 0) for call_s in (0.01, 1.1, 3)] == [60, 60, 200]
+    assert limits.first_call_limit_s(job(90), 3, 0) == 90
     assert [limits.time_limit_s(job(given, Limits(time_s=9)), 3) for given in (None, 5)] == [9, 5]
     assert limits.memory_limit(job(settings=Limits(memory_mib=1)), 2**40) == 2**20
     assert limits.memory_limit(job(), 2**40) < available_memory()
