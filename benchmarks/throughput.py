@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
@@ -64,17 +64,16 @@ def main(
         environments = list(threads.map(_prepared, checkouts.values(), caches))
         batch = [*_JUDGE, "batch", str(problems), str(runs), "--out"]
         own = _timed([*batch, str(out / "this")], environments[0], float("inf"), ROOT)
-        measured, limit_s = {"this judge": own}, stop_at * own.seconds
+        results, limit_s = _results(out / "this"), stop_at * own.seconds
+        checks = (file.stat().st_mtime for file in out.glob("this/*/checks/**/*.json"))
+        _show_where_the_time_went(own, results.values(), checks)
+        print(f"\n{'':<22}{'seconds':>9}{'GPU busy':>10}{'times as long':>15}")
+        _show("this judge", own, own)
         if against:
-            measured["the other version"] = _timed([*batch, str(out / "other")], environments[1], limit_s, against)
+            _show("the other version", _timed([*batch, str(out / "other")], environments[1], limit_s, against), own)
     if evaluator:
-        measured["the other evaluator"] = _timed(["bash", "-c", evaluator], os.environ, limit_s)
-    print(f"{'':<22}{'seconds':>9}{'GPU busy':>10}{'times as long':>15}")
-    for name, run in measured.items():
-        ratio = f"{'over ' if run.was_stopped else ''}{run.seconds / own.seconds:.2f}"
-        print(f"{name:<22}{run.seconds:>9.1f}{run.busy_percent:>9.0f}%{ratio:>15}")
-    results, others = _results(out / "this"), _results(out / "other")
-    _show_where_the_time_went(own, sorted(results.values()))
+        _show("the other evaluator", _timed(["bash", "-c", evaluator], os.environ, limit_s), own)
+    others = _results(out / "other")
     for entry, (_, other) in others.items():
         if (verdict := results[entry][1]) != other:
             print(f"{entry}: {verdict}, and {other} by the other version")
@@ -82,14 +81,20 @@ def main(
         print(f"The other version judged {len(others)} of {len(results)} entries.")
 
 
-def _show_where_the_time_went(run: Run, results: Sequence[tuple[float, str]]) -> None:
-    """Charges the time between two results to the later one's verdict."""
-    times = [run.began, *(written for written, _ in results), run.began + run.seconds]
-    stages = ["the start, with the first entry", *(verdict for _, verdict in results[1:]), "checking the problems"]
+def _show(name: str, run: Run, own: Run) -> None:
+    ratio = f"{'over ' if run.was_stopped else ''}{run.seconds / own.seconds:.2f}"
+    print(f"{name:<22}{run.seconds:>9.1f}{run.busy_percent:>9.0f}%{ratio:>15}", flush=True)
+
+
+def _show_where_the_time_went(run: Run, results: Iterable[tuple[float, str]], checks: Iterable[float]) -> None:
+    """Charges the time before each result or check was written to that verdict, or to the checks."""
+    written = sorted([*results, *((when, "the check of a problem") for when in checks)])
+    times = [run.began, *(when for when, _ in written), run.began + run.seconds]
+    stages = ["the start, with the first task", *(what for _, what in written[1:]), "the end"]
     seconds = defaultdict(list)
     for stage, (start, end) in zip(stages, pairwise(times), strict=True):
         seconds[stage].append(end - start)
-    print(f"\n{'this judge':<32}{'count':>6}{'seconds':>9}{'longest':>9}")
+    print(f"{'this judge':<32}{'count':>6}{'seconds':>9}{'longest':>9}")
     for stage, each in seconds.items():
         print(f"{stage:<32}{len(each):>6}{sum(each):>9.1f}{max(each):>9.1f}")
 
