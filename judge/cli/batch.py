@@ -89,10 +89,7 @@ def batch(
     from judge.batch.finding import find
     from judge.batch.folder import Rules, opened
     from judge.batch.ledger import Ledger
-    from judge.batch.report import Report
     from judge.batch.running import Batch
-    from judge.batch.summary import write_up
-    from judge.cli.batch_report import print_summary, showing_steps
     from judge.common.codec import encode
     from judge.scheduling.request import check_options, checked_device
 
@@ -104,12 +101,14 @@ def batch(
     with opened(out, rules) as folder:
         ledger = Ledger(found, folder, time_limit)
         # Ray reports a lost worker on standard output.
-        with (
-            redirect_stdout(sys.stderr),
-            closing(_worker_pool(address, device, not no_sandbox)) as pool,
-            showing_steps() as (say, show),
-        ):
-            models = Batch(ledger, pool, not no_sandbox, say, show).run(check=not no_check)
+        with redirect_stdout(sys.stderr), closing(_worker_pool(address, device, not no_sandbox)) as pool:
+            # These import pandas, which takes seconds where it has no bytecode. The referees start meanwhile.
+            from judge.batch.report import Report
+            from judge.batch.summary import write_up
+            from judge.cli.batch_report import print_summary, showing_steps
+
+            with showing_steps() as (say, show):
+                models = Batch(ledger, pool, not no_sandbox, say, show).run(check=not no_check)
         report = Report(folder, ledger.manifest)
         summary = write_up(report, found)
     if as_json:
