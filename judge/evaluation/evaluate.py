@@ -130,7 +130,7 @@ def _execution(runners: Runners) -> Execution:
     except JudgeError:
         log = ""  # Its process was abandoned, or killed from outside.
     return Execution(
-        dropout_off=models.reference.dropout_off,
+        dropout_off=runners.dropout_off,
         weights_copied=models.entry.weights_copied,
         has_checker=models.reference.has_checker,
         builds=tuple(builds.made),

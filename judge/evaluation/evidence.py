@@ -60,7 +60,6 @@ class TimedWorkload:
     trivial_answer: str | None = None
     """What would have passed each of its calls, and takes no work."""
     ran_own_kernel: bool | None = None
-    dropout_off: bool = False
     efficiency: Efficiency | None = None
 
 
@@ -83,6 +82,5 @@ class Evidence:
     plan: Plan = _NO_PLAN
     hidden_tests: Literal["none", "passed", "failed"] = "none"
     opened_files: tuple[str, ...] = ()
-    """How many checks of such a problem the device has memory for."""
     device_notes: tuple[str, ...] = ()
     """Why the run did not take the usual way on this machine."""

@@ -24,7 +24,7 @@ def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextM
     with ThreadPoolExecutor(1) as pool, prebuild:
         loading = pool.submit(entry.load)
         try:
-            first, entry_mode = _start_reference(models)
+            first, entry_mode = _start_reference(models, runners.dropout_off)
             _set_limits(models)
             _log.info("the reference has answered its first call")
             if models.context.device.opens_slowly and not (loading.done() or reference.has_checker):
@@ -43,20 +43,21 @@ def load_models(runners: Runners, workload: Workload, prebuild: AbstractContextM
     return models
 
 
-def load_reference(runners: Runners, workload: Workload, dropout_off: bool) -> Models:
+def load_reference(runners: Runners, workload: Workload) -> Models:
     """Loads the reference alone, once the entry has ended, and has it answer a call."""
     models = runners.switch_to(replace(workload, is_replayed=False))
-    _first_answer(models, dropout_off)
+    _first_answer(models, runners.dropout_off)
     models.reference.client.drop("weights")
     return models
 
 
-def _start_reference(models: Models) -> tuple[Case, Mode]:
+def _start_reference(models: Models, dropout_off: bool) -> tuple[Case, Mode]:
     """Gives its first call and the entry's mode. If it draws random numbers, it is loaded again with dropout off."""
     reference, oracle, mode = models.reference, models.oracle, models.context.job.problem.mode
-    first = _first_answer(models, dropout_off=False)
-    if not reference.batches.last.drew_random_numbers:
-        return first, mode
+    if not dropout_off:
+        first = _first_answer(models, dropout_off=False)
+        if not reference.batches.last.drew_random_numbers:
+            return first, mode
     first = _first_answer(models, dropout_off=True)
     with reference.client.lock.shared():
         if reference.batches.last.drew_random_numbers:
@@ -79,7 +80,9 @@ def _first_answer(models: Models, dropout_off: bool) -> Case:
 
 def _set_limits(models: Models) -> None:
     job, reference, client = models.context.job, models.reference, models.entry.client
-    client.limit_s = limits.first_call_limit_s(job, reference.batches.call_s, reference.load_s)
+    is_on_gpu = models.context.device.info.kind == "cuda"
+    limit_s = limits.first_gpu_call_limit_s if is_on_gpu else limits.time_limit_s
+    client.limit_s = limit_s(job, reference.batches.call_s, reference.load_s)
     client.limit_memory(limits.memory_limit(job, reference.footprint()))
-    if models.context.device.info.kind == "cuda":
+    if is_on_gpu:
         client.gpu_memory_limit = limits.gpu_memory_limit(job, reference.footprint())

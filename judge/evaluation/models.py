@@ -50,11 +50,16 @@ class Runners:
         self._visits: list[int] = []
         self._earlier_calls = 0
         self._rules_disagreed = False
-        self._reference_is_spent = False
+        self._reference_is_spent = self._dropout_was_off = False
 
     @property
     def right_calls(self) -> int:
         return self._earlier_calls + self.models.calls.count
+
+    @property
+    def dropout_off(self) -> bool:
+        """Whether any workload has switched dropout off, which lasts as long as the runners do."""
+        return self._dropout_was_off or self.models.reference.dropout_off
 
     def rules_disagree(self, accepted: bool) -> bool:
         """Says whether the judge's rule and `allclose` would give different verdicts on the calls that were made."""
@@ -69,6 +74,7 @@ class Runners:
         """Makes new models for a workload. One that is taken up again gets inputs that the entry has not seen."""
         self._earlier_calls, self._rules_disagreed = self.right_calls, self.rules_disagree(accepted=True)
         self._reference_is_spent |= self.models.reference.is_spent
+        self._dropout_was_off = self.dropout_off
         visit = workload.position, self._visits.count(workload.position)
         self._visits.append(workload.position)
         seed = self.seed if visit == (0, 0) else derived_seed(self.seed, f"workload {visit[0]}", visit[1])
@@ -81,8 +87,8 @@ class Runners:
         """Ends the entry's runner. The reference's goes back to the pool if it can serve its problem again."""
         self.entry.lock.close()
         self.context.pool.close(self.entry.connection)
-        reuse = reference_is_sound and self.context.job.keep_warm and not self._reference_is_spent
-        self.models.reference.close(reuse)
+        is_unchanged = not (self._reference_is_spent or self.dropout_off)
+        self.models.reference.close(reuse=reference_is_sound and is_unchanged and self.context.job.keep_warm)
 
     def end(self) -> None:
         """Ends both processes, and returns once the device has their memory back."""

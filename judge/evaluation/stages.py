@@ -54,7 +54,6 @@ def _timed(models: Models) -> TimedWorkload:
         inputs_vary=models.calls.inputs_vary,
         trivial_answer=models.oracle.trivial_answer,
         ran_own_kernel=models.entry.batches.ran_own_kernel,
-        dropout_off=models.reference.dropout_off,
     )
 
 
@@ -66,7 +65,7 @@ def _without_the_entry(
         models = runners.models
         # A reload for the own code may have been cut short.
         if models.workload.position != timed.workload.position or not models.calls.count:
-            models = load_reference(runners, timed.workload, timed.dropout_off)
+            models = load_reference(runners, timed.workload)
         measurement = with_baseline(models, timed.measurement, extra_switch_us)
         efficiency = measure_efficiency(models, bool(measurement.disturbances)) if gpu.info.kind == "cuda" else None
     return replace(timed, measurement=measurement, efficiency=efficiency)

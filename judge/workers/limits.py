@@ -19,10 +19,10 @@ def time_limit_s(job: Job, reference_call_s: float = 0.0, reference_load_s: floa
     )
 
 
-def first_call_limit_s(job: Job, reference_call_s: float, reference_load_s: float) -> float:
-    """Gives the limit until the entry's first call returns.
+def first_gpu_call_limit_s(job: Job, reference_call_s: float, reference_load_s: float) -> float:
+    """Gives the limit until the entry's first call on a GPU returns.
 
-    The reference's first call also loads libraries. An entry that hangs must not get a hundred times that.
+    The reference's first call may have loaded libraries. An entry that hangs must not get a hundred times that.
     """
     return time_limit_s(job, max(reference_call_s - _LOADING_LIBRARIES_S, 0), reference_load_s)
 

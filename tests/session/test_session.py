@@ -163,6 +163,17 @@ def test_a_references_process_serves_again_from_a_fresh_state(cpu):
     assert "dropout off" in results[1].notes[0]
 
 
+@pytest.mark.parametrize("entry", ["module", "own_mask"])
+def test_dropout_stays_off_for_both_models_in_later_workloads_and_runs(cpu, entry):
+    Path("shapes").mkdir()
+    reference = (CASES / "dropout/reference.py").read_text()
+    Path("shapes/reference.py").write_text(reference.replace("get_inputs()", "get_inputs(rows)").replace("64", "rows"))
+    Path("shapes/problem.yaml").write_text("mode: train\ntests: [{rows: 2}]\nworkloads: [{rows: 64}]")
+    results = [cpu.evaluate("shapes", CASES / f"dropout/accepted/{entry}.py") for _ in range(2)]
+    assert [result.verdict for result in results] == ["accepted", "accepted"]
+    assert "dropout off" in results[1].notes[0]
+
+
 def test_limits_grow_with_the_reference_unless_they_are_set():
     def job(limit=None, settings=None):
         return SimpleNamespace(
@@ -170,8 +181,8 @@ def test_limits_grow_with_the_reference_unless_they_are_set():
         )
 
     assert [limits.time_limit_s(job(), call_s) for call_s in (0.01, 3)] == [60, 300]
-    assert [limits.first_call_limit_s(job(), call_s, 0) for call_s in (0.01, 1.1, 3)] == [60, 60, 200]
-    assert limits.first_call_limit_s(job(90), 3, 0) == 90
+    assert [limits.first_gpu_call_limit_s(job(), call_s, 0) for call_s in (0.01, 1.1, 3)] == [60, 60, 200]
+    assert limits.first_gpu_call_limit_s(job(90), 3, 0) == 90
     assert [limits.time_limit_s(job(given, Limits(time_s=9)), 3) for given in (None, 5)] == [9, 5]
     assert limits.memory_limit(job(settings=Limits(memory_mib=1)), 2**40) == 2**20
     assert limits.memory_limit(job(), 2**40) < available_memory()
