@@ -91,11 +91,8 @@ class Batch:
         counts = Counter((work.model, work.problem) for work in entries)
         lacks = []
         asked = [Work(*key) for key in counts if key not in self._given_up and key not in self._working]
-        if asked:
-            self._show(Step("Loading the problems", 0, len(asked), self._verdicts))
         answers = Dispatcher(self._pool, asked, lambda work: self._task("preflight", work)).answers()
-        for done, (work, answer) in enumerate(answers, 1):
-            self._show(Step("Loading the problems", done, len(asked), self._verdicts))
+        for work, answer in self._with_progress(answers, ("Loading the problems", set(asked))):
             if answer.problem_error:
                 lacks.append(answer.problem_error)
                 self._given_up[work.model, work.problem] = f"This machine lacks what it needs: {answer.problem_error}"
@@ -107,26 +104,36 @@ class Batch:
 
     def _judge_and_check(self, entries: list[Work], checks: list[Work]) -> None:
         """Sends each problem's check along with its entries, since those leave its reference warm."""
-        judged, checked, failures = 0, 0, {}
-        if entries or checks:
-            stage = ("Judging", 0, len(entries)) if entries else ("Checking the problems", 0, len(checks))
-            self._show(Step(*stage, self._verdicts))
-        for work, answer in Dispatcher(self._pool, [*entries, *checks], self._task_for).answers():
+        failures: dict[tuple[str, str], str] = {}
+        answers = Dispatcher(self._pool, [*entries, *checks], self._task_for).answers()
+        stages = ("Judging", set(entries)), ("Checking the problems", set(checks))
+        for work, answer in self._with_progress(answers, *stages):
             if work.sample:
                 self._keep(work, answer)
-                self._show(Step("Judging", judged := judged + 1, len(entries), self._verdicts))
-                continue
-            checked += 1
-            if answer.trivial_answers is None:
+            elif answer.trivial_answers is None:
                 failures[work.model, work.problem] = answer.problem_error or answer.internal_error
             else:
                 check = Check(self._ledger.problems[work.problem].digest(), answer.trivial_answers)
                 self._ledger.folder.keep_check(work.model, work.problem, check)
-            if judged == len(entries):
-                self._show(Step("Checking the problems", checked, len(checks), self._verdicts))
         for (model, problem), why in failures.items():
             if (model, problem) not in self._given_up:
                 self._tell(f"{problem} could not be checked: {why}")
+
+    def _with_progress(
+        self, answers: Iterator[tuple[Work, Answer]], *stages: tuple[str, set[Work]]
+    ) -> Iterator[tuple[Work, Answer]]:
+        """Passes the answers on, and shows one stage after another. Each counts only the work that is left for it."""
+        answered: set[Work] = set()
+        for stage, work in stages:
+            total = len(left := work - answered)
+            if total:
+                self._show(Step(stage, 0, total, self._verdicts))
+            while left:
+                yield (latest := next(answers))
+                answered.add(latest[0])
+                if latest[0] in left:
+                    left.remove(latest[0])
+                    self._show(Step(stage, total - len(left), total, self._verdicts))
 
     def _task_for(self, work: Work) -> Task | Answer:
         if why := self._given_up.get((work.model, work.problem)):

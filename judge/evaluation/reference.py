@@ -34,6 +34,7 @@ from judge.protocol.messages import (
     ShareSaved,
     Tidy,
     Unload,
+    Unloaded,
 )
 from judge.protocol.values import (
     Area,
@@ -245,18 +246,17 @@ class Reference:
         return not (self.may_be_damaged or self.context.is_short_of_memory)
 
     def _made_small(self) -> bool:
-        """Has its runner free what would take much of the device. False if a new runner is the simpler way."""
+        """Says whether its runner holds little memory. On a GPU, where a new one takes long, it is unloaded first."""
         device, client = self.context.device, self.client
         is_small = client.arena.total_size() + self.footprint() <= 2 * device.batch_bytes
-        if not device.opens_slowly:
+        if not device.opens_slowly or (is_small and not self._replicas):
             return is_small
-        if self._replicas or not is_small:
-            self.renew_time_limit()
-            for area in list(client.arena.segments):
-                client.drop(area)
-            client.request(Unload(), Done)
-            client.exported.clear()
-        return True
+        self.renew_time_limit()
+        for area in list(client.arena.segments):
+            client.drop(area)
+        unloaded = client.request(Unload(), Unloaded)
+        client.exported.clear()
+        return unloaded.memory_held <= device.batch_bytes
 
     def footprint(self) -> int:
         """Gives the device memory that one model needs for a call."""

@@ -136,7 +136,12 @@ class Tidy(Tagged, frozen=True):
 
 
 class Unload(Tagged, frozen=True):
-    """Frees the reference's models, and gives their device memory back. Reply: Done."""
+    """Frees the reference's models, and gives their device memory back. Reply: Unloaded."""
+
+
+class Unloaded(Tagged, frozen=True):
+    memory_held: int
+    """What its tensors still take, such as those in the reference's globals."""
 
 
 class Load(Tagged, frozen=True):
@@ -412,5 +417,5 @@ Request = (
 )  # fmt: skip
 Reply = (
     Done | Opened | Loaded | Prepared | Drawn | Ready | Produced | Called | Finished | NeedMemory | NeedBuild
-    | Failed | Export | Counted | Probed | PrebuildDone | Surveyed | OutputChecked | Deferring
+    | Failed | Export | Counted | Probed | PrebuildDone | Surveyed | OutputChecked | Deferring | Unloaded
 )  # fmt: skip

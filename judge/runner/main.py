@@ -43,6 +43,7 @@ from judge.protocol.messages import (
     Survey,
     Tidy,
     Unload,
+    Unloaded,
     Vary,
 )
 from judge.protocol.values import Container
@@ -153,8 +154,7 @@ class Runner:
                 link.device.release_cached_memory()
                 self._finish(Done())
             case Unload():
-                self._unload()
-                self._finish(Done())
+                self._finish(self._unload())
             case _:
                 raise JudgeError(f"the runner did not expect {type(request).__name__}")
 
@@ -172,7 +172,7 @@ class Runner:
         loaded = self._load_entry(request.entry) if request.entry else self._load_reference()
         return structs.replace(loaded, large_draws=tuple(self._large_draws.made))
 
-    def _unload(self) -> None:
+    def _unload(self) -> Unloaded:
         self._replicas.clear()
         self._model, self._backward, self._upstream = nn.Module(), None, None
         self._caller = Caller(self._link, self._extensions)
@@ -181,6 +181,7 @@ class Runner:
         self._link.device.release_cached_memory()
         if isinstance(self._link.device, Accelerator):
             self._link.device.forget_peak_memory()
+        return Unloaded(self._link.device.peak_memory())
 
     def _load_reference(self) -> Loaded:
         self._reference = program = self._import_reference(self._loaded.problem, self._loaded.seed)

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pytest
 from support import run_in_every_process
@@ -10,8 +10,10 @@ from support import run_in_every_process
 from judge.batch.device_worker import LocalWorkerPool
 from judge.batch.tasks import Task
 from judge.evaluation.memory import MemoryBudget
+from judge.evaluation.reference import Reference
 from judge.problems.problem import text_problem
 from judge.problems.sources import text_entry
+from judge.protocol.messages import Unloaded
 from judge.scheduling.examiner import Options
 from judge.workers.pool import RunnerPool
 
@@ -73,6 +75,16 @@ def test_a_large_reference_keeps_its_process_and_gives_its_memory_back(reference
         assert answer(pool, "entry", problem).result.accepted
         assert answer(pool, "check", problem.replace("x * y", "0 * x")).trivial_answers
     assert references() == 2
+
+
+@pytest.mark.parametrize(("held", "is_kept"), [(1, True), (101, False)])
+def test_a_reference_that_holds_memory_after_unloading_is_ended(held, is_kept):
+    context = Mock(device=Mock(batch_bytes=100), job=Mock(time_limit_s=9), is_emulated=False, is_short_of_memory=False)
+    arena = Mock(segments={}, total_size=lambda: 1000)
+    client = Mock(arena=arena, builds=Mock(made=[]), request=lambda *_: Unloaded(held))
+    with patch("judge.evaluation.reference.timer_for"):
+        Reference(context, client, 0, {}).close(reuse=True)
+    assert (context.pool.keep.called, context.pool.close.called) == (is_kept, not is_kept)
 
 
 @pytest.mark.parametrize(("in_bulk", "free", "spares"), [(False, 100, 0), (True, 100, 8), (True, 5, 0)])

@@ -53,6 +53,7 @@ def _with_findings(context: RunContext, result: Result) -> Judged:
             findings.append(finding)
     except ProblemError as error:
         if isinstance(error, MisfitError) and not context.shared_memory.is_on_host:
+            context.pool.end_spares()
             return _with_findings(replace(context, is_short_of_memory=True), result)
         findings.append(invalid(error))
     except JudgeError as error:

@@ -19,6 +19,8 @@ from judge.protocol.values import Constant, Value, named_leaves
 from judge.workers.context import RunContext
 
 _MOST_AT_ONCE, _LONGEST_STEP_S = 11, 1.0
+_FOOTPRINTS_OF_A_CHECK = 20
+"""An ample bound on the memory for several draws, the wider replicas and the bounds."""
 
 
 class Subject:
@@ -28,7 +30,6 @@ class Subject:
         self._context = context
         self._series = series
         connection = context.pool.take_for_reference(job.blank.problem_hash).result()
-        context.pool.stock_up()
         seed = derived_seed(job.blank.seed, "models", series)
         self.reference = Reference(context, reference_client(context, connection), seed, workload)
         self.reference.client.lock.gives_way = True
@@ -43,6 +44,10 @@ class Subject:
                 self.dropout_off = self.reference.batches.last.drew_random_numbers
             if self.dropout_off:
                 self.reference.load(dropout_off=True)
+            if context.device.free_memory() < _FOOTPRINTS_OF_A_CHECK * self.reference.footprint():
+                context.pool.end_spares()
+            else:
+                context.pool.stock_up()
         except BaseException:
             self.reference.close(reuse=False)
             raise
