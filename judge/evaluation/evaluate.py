@@ -18,7 +18,7 @@ from judge.evaluation.evidence import Checked, Ending, Evidence, Execution
 from judge.evaluation.failure_file import SavedRun, save_failure, saved_run
 from judge.evaluation.hidden import check_hidden_tests
 from judge.evaluation.models import Runners
-from judge.evaluation.plan import make_plan
+from judge.evaluation.plan import plan_run
 from judge.evaluation.stages import run_stages
 from judge.evaluation.used_files import watching_files
 from judge.problems.problem import Problem
@@ -105,7 +105,7 @@ def _gathered(evidence: Evidence, runners: Runners, prebuild: ExitStack, replaye
     try:
         runners.context.progress("Loading")
         runners.emulate_if_needed()
-        evidence = replace(evidence, plan=make_plan(runners.context, runners.reference, replayed))
+        evidence = replace(evidence, plan=plan_run(runners.context, runners.reference, replayed))
         evidence = replace(evidence, timed=run_stages(runners, evidence.plan, prebuild))
     except RejectionError as error:
         if error.verdict is Verdict.WRONG_ANSWER and runners.models.entry.may_have_other_weights:

@@ -6,11 +6,11 @@ from typing import Literal
 from judge.emulator.notes import Dependence
 from judge.evaluation.efficiency import Efficiency
 from judge.evaluation.own_code import OwnCode
-from judge.evaluation.plan import Plan, Workload
+from judge.evaluation.plan import RunPlan, Workload
 from judge.results.measurement import Measurement
 from judge.results.result import BuildInfo, DeviceInfo, Verdict, WorstError
 
-_NO_PLAN = Plan(())
+_NO_PLAN = RunPlan(())
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Evidence:
     checked: Checked = Checked()
     execution: Execution = Execution()
     timed: Timed | None = None
-    plan: Plan = _NO_PLAN
+    plan: RunPlan = _NO_PLAN
     hidden_tests: Literal["none", "passed", "failed"] = "none"
     opened_files: tuple[str, ...] = ()
     device_notes: tuple[str, ...] = ()

@@ -11,6 +11,7 @@ from judge.evaluation.memory import MemoryBudget
 from judge.evaluation.oracle import Oracle
 from judge.evaluation.plan import Workload
 from judge.evaluation.reference import Reference, reference_client
+from judge.evaluation.reference_reuse import release_reference
 from judge.evaluation.seeds import derived_seed
 from judge.workers import limits
 from judge.workers.client import RunnerClient
@@ -88,7 +89,7 @@ class Runners:
         self.entry.lock.close()
         self.context.pool.close(self.entry.connection)
         is_unchanged = not (self._reference_is_spent or self.dropout_off)
-        self.models.reference.close(reuse=reference_is_sound and is_unchanged and self.context.job.keep_warm)
+        release_reference(self.models.reference, reference_is_sound and is_unchanged and self.context.job.keep_warm)
 
     def end(self) -> None:
         """Ends both processes, and returns once the device has their memory back."""

@@ -38,7 +38,7 @@ class Workload:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     workloads: tuple[Workload, ...]
     left_out: tuple[str, ...] = ()
     """The names of what is too large to run without a GPU."""
@@ -49,7 +49,7 @@ def timed_workloads(problem: Problem) -> list[Workload]:
     return [Workload(index, each, workload_name("workload", index, each)) for index, each in listed] or [Workload()]
 
 
-def make_plan(context: RunContext, reference: RunnerClient, replayed: int | None = None) -> Plan:
+def plan_run(context: RunContext, reference: RunnerClient, replayed: int | None = None) -> RunPlan:
     """Puts the small tests first, since they find most faults soonest. `replayed` is the position to begin with."""
     problem = context.job.problem
     timed = timed_workloads(problem)
@@ -82,7 +82,7 @@ def make_plan(context: RunContext, reference: RunnerClient, replayed: int | None
     left_out = [each.name or "the timed shape" for each in too_large]
     if context.job.check_test_cases and not host:
         left_out.append("any calls of get_test_inputs")
-    return Plan(tuple(sorted(planned, key=lambda each: not each.is_replayed)), tuple(left_out))
+    return RunPlan(tuple(sorted(planned, key=lambda each: not each.is_replayed)), tuple(left_out))
 
 
 def _same_model(one: Workload, other: Workload, model_keys: tuple[str, ...]) -> bool:

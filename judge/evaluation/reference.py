@@ -1,7 +1,7 @@
 """The reference's side of a run. Whatever goes wrong here is the problem's fault."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -33,8 +33,6 @@ from judge.protocol.messages import (
     RunReplica,
     ShareSaved,
     Tidy,
-    Unload,
-    Unloaded,
 )
 from judge.protocol.values import (
     Area,
@@ -123,7 +121,7 @@ class Reference:
         self.seed = seed
         self.workload = workload
         self._hidden_tests = hidden_tests
-        self._replicas = 0
+        self.replica_count = 0
         self.has_checker = False
         self.large_draws: tuple[LargeDraw, ...] = ()
         self.trained: tuple[str, ...] = ()
@@ -229,35 +227,6 @@ class Reference:
             self.is_spent = True
             return Counted((), missed_some=True)
 
-    def close(self, reuse: bool) -> None:
-        """Ends its runner, or with `reuse` keeps it for the next job on this problem, if it is fit for that."""
-        pool, connection = self.context.pool, self.client.connection
-        with closing(self.client.lock), suppress(JudgeError, RejectionError):
-            if reuse and self._can_serve_again() and self._made_small():
-                pool.keep(self.context.job.blank.problem_hash, connection)
-                return
-        pool.close(connection)
-
-    def _can_serve_again(self) -> bool:
-        # Switching dropout off is for good, as is emulating, and an extension may hold state that no import resets.
-        if self.dropout_off or self.context.is_emulated or self.client.builds.made or self.is_spent:
-            return False
-        # If memory was short, its arena lies where the next run's does not.
-        return not (self.may_be_damaged or self.context.is_short_of_memory)
-
-    def _made_small(self) -> bool:
-        """Says whether its runner holds little memory. On a GPU, where a new one takes long, it is unloaded first."""
-        device, client = self.context.device, self.client
-        is_small = client.arena.total_size() + self.footprint() <= 2 * device.batch_bytes
-        if not device.opens_slowly or (is_small and not self._replicas):
-            return is_small
-        self.renew_time_limit()
-        for area in list(client.arena.segments):
-            client.drop(area)
-        unloaded = client.request(Unload(), Unloaded)
-        client.exported.clear()
-        return unloaded.memory_held <= device.batch_bytes
-
     def footprint(self) -> int:
         """Gives the device memory that one model needs for a call."""
         return max(self.batches.last.peak_memory, self.input_size + self.output_size + stored_size(self.weights))
@@ -272,8 +241,8 @@ class Reference:
         is_rerun: bool = False,
         makes_other_choices: bool = False,
     ) -> Replica:
-        self._replicas += 1
-        return Replica(self._replicas, mode or self.problem.mode, precision, is_rerun, makes_other_choices)
+        self.replica_count += 1
+        return Replica(self.replica_count, mode or self.problem.mode, precision, is_rerun, makes_other_choices)
 
     def ask(self, replica: Replica, case: Case, perturbation: Perturbation | None = None) -> Value | None:
         """Runs a replica on a call, once it has seen the same earlier calls. Gives None if it cannot run.

@@ -14,13 +14,13 @@ from judge.evaluation.loading import load_models, load_reference
 from judge.evaluation.measuring import calibrate_runners, calls_in_all, measure, with_baseline
 from judge.evaluation.models import Models, Runners
 from judge.evaluation.own_code import examine_own_code
-from judge.evaluation.plan import Plan, Workload
+from judge.evaluation.plan import RunPlan, Workload
 from judge.evaluation.untimed import check_untimed_calls
 from judge.results.result import Verdict
 from judge.workers.endings import RejectionError
 
 
-def run_stages(runners: Runners, plan: Plan, prebuild: AbstractContextManager[object]) -> Timed | None:
+def run_stages(runners: Runners, plan: RunPlan, prebuild: AbstractContextManager[object]) -> Timed | None:
     """Gives the times, or None where nothing is timed. Raises RejectionError for a wrong entry."""
     context, timed = runners.context, []
     extra_switch_us = calibrate_runners(runners)

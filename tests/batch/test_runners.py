@@ -11,6 +11,7 @@ from judge.batch.device_worker import LocalWorkerPool
 from judge.batch.tasks import Task
 from judge.evaluation.memory import MemoryBudget
 from judge.evaluation.reference import Reference
+from judge.evaluation.reference_reuse import release_reference
 from judge.problems.problem import text_problem
 from judge.problems.sources import text_entry
 from judge.protocol.messages import Unloaded
@@ -83,7 +84,7 @@ def test_a_reference_that_holds_memory_after_unloading_is_ended(held, is_kept):
     arena = Mock(segments={}, total_size=lambda: 1000)
     client = Mock(arena=arena, builds=Mock(made=[]), request=lambda *_: Unloaded(held))
     with patch("judge.evaluation.reference.timer_for"):
-        Reference(context, client, 0, {}).close(reuse=True)
+        release_reference(Reference(context, client, 0, {}), reuse=True)
     assert (context.pool.keep.called, context.pool.close.called) == (is_kept, not is_kept)
 
 

@@ -17,7 +17,7 @@ from judge.authoring.checks.subject import Subject
 from judge.common.errors import JudgeError, MisfitError, ProblemError
 from judge.common.text import printable, shortened, size_text
 from judge.evaluation.main import judge_job, serve
-from judge.evaluation.plan import Workload, make_plan, timed_workloads
+from judge.evaluation.plan import Workload, plan_run, timed_workloads
 from judge.evaluation.reference import reference_client
 from judge.protocol.jobs import Finding, Judged
 from judge.protocol.values import place_name, stored_size, tensors
@@ -78,7 +78,7 @@ def _workloads_to_check(context: RunContext) -> list[Workload]:
     connection = context.pool.take_for_reference(problem_hash).result()
     with closing((client := reference_client(context, connection)).lock):
         try:
-            planned = make_plan(context, client).workloads
+            planned = plan_run(context, client).workloads
         finally:
             context.pool.close(connection)
     return [each for each in timed if each.position in {one.position for one in planned}] or [planned[-1]]

@@ -12,6 +12,7 @@ from judge.checking.checker import Checker
 from judge.checking.outputs import Outputs, read_outputs
 from judge.evaluation.oracle import Oracle
 from judge.evaluation.reference import Case, Reference, reference_client
+from judge.evaluation.reference_reuse import release_reference
 from judge.evaluation.seeds import derived_seed
 from judge.problems.workloads import Arguments
 from judge.protocol.messages import Draw
@@ -49,7 +50,7 @@ class Subject:
             else:
                 context.pool.stock_up()
         except BaseException:
-            self.reference.close(reuse=False)
+            release_reference(self.reference, reuse=False)
             raise
 
     @contextmanager
@@ -88,4 +89,4 @@ class Subject:
 
     def close(self) -> None:
         """Returns the runner to the pool if it can be reused, since opening a GPU takes longer than most checks."""
-        self.reference.close(reuse=True)
+        release_reference(self.reference, reuse=True)
