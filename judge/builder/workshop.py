@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from judge.builder.cache import Shelf
-from judge.builder.diagnostics import diagnose
+from judge.builder.diagnostics import diagnose, would_recur
 from judge.builder.plan import Plan, RuntimePlan
 from judge.builder.thin.library import DECLARATIONS
 from judge.common.errors import JudgeError
@@ -92,10 +92,10 @@ class Workshop:
                         made.seek(0)
                         shelf.install(key, _LIBRARY, made)
                     return Built(str(library)), False
-                if diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
+                if would_recur(reply.output):
                     self.failed_builds[key] = reply.output
                     # Keeping this only ever sends the source to the stock build. A stock failure is a verdict.
-                    if plan.runtime:
+                    if plan.runtime and diagnose(reply.output, plan.spec, _NO_SOURCES).in_own_source:
                         shelf.note(key, _THIN_FAILURE, reply.output)
                 return reply, False
 

@@ -16,7 +16,7 @@ import pytest
 from support import AFFINE, start_cli, wait_until, write_entry
 
 from judge.builder.cache import Shelf
-from judge.builder.diagnostics import diagnose
+from judge.builder.diagnostics import diagnose, would_recur
 from judge.builder.plan import make_plan
 from judge.builder.thin import split_nvcc
 from judge.builder.thin.headers import why_not_thin, without_comments
@@ -225,6 +225,32 @@ def test_the_first_real_error_is_found(output, text, own):
     spec = BuildSpec("k", Options(("/@root/k.cu",)), {"/@root/k.cu": "int x;\nint f() { return y; }"})
     found = diagnose(output, spec, Sources(".", "e.py", {"e.py": b'CUDA = f"""\nint x;\nint f() {{ return y; }}"""'}))
     assert (found.text[: len(text)], found.in_own_source) == (text, own)
+
+
+@pytest.mark.parametrize(
+    ("output", "recurs"),
+    [
+        ("/usr/x.h:4:2: error: #error C++17 or later is required", True),
+        ("ptxas error   : Entry function 'k' uses too much parameter space", True),
+        ("/usr/bin/ld: cuda.o: multiple definition of `PyInit_k'", True),
+        ("c++: fatal error: Killed signal terminated program cc1plus", False),
+        ("/@root/k.cu(7): catastrophic error: out of memory", False),
+        ("error: the build took more than 900 s", False),
+    ],
+)
+def test_only_a_failure_by_chance_is_worth_another_try(output, recurs):
+    assert would_recur(output) is recurs
+
+
+@pytest.mark.slow
+def test_a_run_does_not_repeat_a_build_that_failed_outside_its_source(builds):
+    started = []
+    options = Options(("/@root/k.cpp",), link_flags=("-lno_such_library",))
+    plan = make_plan(BuildSpec("k", options, {"/@root/k.cpp": "int x;"}), None)
+    workshop = builds.service(progress=started.append).workshop
+    replies = [workshop.build(plan, builds.scratch, "Building")[0] for _ in range(2)]
+    assert ["no_such_library" in reply.output for reply in replies] == [True, True]
+    assert started == ["Building"]
 
 
 @needs_nvcc
