@@ -4,16 +4,14 @@ Torch's headers take long to compile, and only seconds to preprocess. That shows
 """
 
 import re
-import shlex
 import subprocess
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from judge.builder.diagnostics import first_error
+from judge.builder.diagnostics import CompilerError, first_error
 from judge.builder.thin.headers import without_comments
-from judge.builder.thin.library import TORCH_INCLUDE
+from judge.builder.thin.name_lookup import is_looked_up_alike
+from judge.builder.thin.preprocessing import Preprocessor
 from judge.builder.toolchain import Toolchain
 from judge.protocol.builds import BuildFailed, BuildReply
 
@@ -33,30 +31,49 @@ _UNKNOWN_NAME = re.compile(
     r"""identifier "(\w+)" is undefined|has no member (?:named )?["'](\w+)["']"""
     r"|^'(\w+)' (?:was not declared|has not been declared|does not name a type|is not a member of)"
 )
+_UNQUALIFIED_NAME = re.compile(
+    r"""^identifier "(\w+)" is undefined|^'(\w+)' was not declared in this scope"""
+    r'|^"(\w+)" has already been declared in the current scope'
+)
 _MISSING_HEADER = re.compile(r"^\S+: No such file or directory$")
+_SECOND_MODULE = re.compile(r"^redefinition of 'void\* PyInit_\w+\(\)'$")
+_AT_A_LAUNCH = "expected primary-expression before '<' token"
+_TOO_MUCH_SHARED_MEMORY = re.compile(r"^ptxas error +: Entry function '\w+' uses too much shared data", re.MULTILINE)
 # Argument-dependent lookup finds a function there only for torch's own types.
 _IN_TORCHS_NAMESPACE = re.compile(r"\bnamespace\s+(at|c10|torch|caffe2|pybind11)\b[\w:\s]*\{")
-_FILE_MARK = re.compile(r'^# *\d+ "(.*)".*\n', re.MULTILINE)
-_DEFINITION = re.compile(r"^#define (\w+)(.*)", re.MULTILINE)
+_THIN_NAMESPACE = re.compile(r"judge_thin::(aten|core)::")
 _WORD = re.compile(r"[A-Za-z_]\w*")
-_STOCK_HEADERS = (TORCH_INCLUDE, TORCH_INCLUDE / "torch/csrc/api/include")
-_WITHIN_S = 60
 
 
-@dataclass(frozen=True)
-class _Supplied:
-    """What the headers bring that are not the entry's own."""
+class _BothBuilds:
+    """The source that failed, as each set of headers makes it."""
 
-    text: str
-    macros: dict[str, str]
+    def __init__(self, preprocessor: Preprocessor, root: Path) -> None:
+        self.stock, self.thin = preprocessor.run(stock=True), preprocessor.run(stock=False)
+        self._sources = "\n".join(path.read_text(errors="replace") for path in root.rglob("*") if path.is_file())
+
+    def have_the_same_macros(self, statement: str = "") -> bool:
+        # A macro that only one build has can change anything after it. One that differs can change its own statement.
+        stock, thin = self.stock.macros, self.thin.macros
+        if _words(self._sources) & (stock.keys() ^ thin.keys()):
+            return False
+        return all(stock.get(word) == thin.get(word) for word in _words(statement))
+
+    def agree_on_the_name(self, cause: str, statement: str) -> bool:
+        """Says whether torch's headers change nothing about the name that the error is about."""
+        if (unknown := _name_in(_UNKNOWN_NAME, cause)) and not re.search(rf"\b{unknown}\b", self.stock.headers_text):
+            return not _IN_TORCHS_NAMESPACE.search(self._sources)
+        name = _name_in(_UNQUALIFIED_NAME, cause)
+        # The compiler looks some names up by itself, such as `begin` for a loop over a range.
+        return name in _words(statement) and is_looked_up_alike(name, self.stock, self.thin)
 
 
 def with_proof(reply: BuildReply, toolchain: Toolchain, folder: Path) -> BuildReply:
-    """Adds OWN_ERROR to the output of a failed thin build in `folder`, if that can be shown."""
+    """Adds OWN_ERROR to the output of a failed thin build in `folder` if that can be shown, and uses torch's names."""
     if isinstance(reply, BuildFailed):
         with suppress(OSError, subprocess.SubprocessError, StopIteration):
             if _is_own(reply.output, toolchain, folder):
-                return BuildFailed(f"{reply.output}\n{OWN_ERROR}")
+                return BuildFailed(f"{_THIN_NAMESPACE.sub('at::', reply.output)}\n{OWN_ERROR}")
     return reply
 
 
@@ -66,58 +83,38 @@ def is_proven(reply: BuildReply) -> bool:
 
 def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     root, error = folder / "root", first_error(output)
-    if not (error and Path(error.file).is_relative_to(root)):
+    preprocessor = Preprocessor(output, toolchain, folder)
+    if not error:
+        return bool(_TOO_MUCH_SHARED_MEMORY.search(output)) and _BothBuilds(preprocessor, root).have_the_same_macros()
+    if not Path(error.file).is_relative_to(root):
         return False
     if _MISSING_HEADER.search(error.cause):
-        return _stock_stops_at(error.file, error.cause, _failed_command(output, toolchain, folder), folder)
-    is_wrong_anywhere = _PUNCTUATION.search(error.cause) or _NO_SUCH_MEMBER.search(error.cause)
-    unknown = None if is_wrong_anywhere else _UNKNOWN_NAME.search(error.cause)
-    if not (unknown or is_wrong_anywhere):
-        return False
-    sources = "\n".join(path.read_text(errors="replace") for path in root.rglob("*") if path.is_file())
-    if unknown and _IN_TORCHS_NAMESPACE.search(sources):
-        return False
-    command = _failed_command(output, toolchain, folder)
-    stock = _preprocessed(command, folder, _STOCK_HEADERS)
-    if unknown and re.search(rf"\b{unknown[unknown.lastindex or 0]}\b", stock.text):
-        return False
-    thin = _preprocessed(command, folder, [])
-    # A macro that only one build has can change anything after it. One that differs can change its own statement.
-    if _words(sources) & (stock.macros.keys() ^ thin.macros.keys()):
-        return False
-    nearby = () if unknown else _words(_statement_at(Path(error.file), error.line))
-    return all(stock.macros.get(word) == thin.macros.get(word) for word in nearby)
-
-
-def _stock_stops_at(file: str, cause: str, command: list[str], folder: Path) -> bool:
-    """Says whether the preprocessor has that first error with torch's own headers too."""
-    try:
-        _preprocessed(command, folder, _STOCK_HEADERS)
-    except subprocess.CalledProcessError as failure:
-        error = first_error(failure.stderr.decode(errors="replace"))
-        return bool(error and (error.file, error.cause) == (file, cause))
+        return _stock_stops_at(error, preprocessor)
+    if _SECOND_MODULE.search(error.cause):
+        return _BothBuilds(preprocessor, root).have_the_same_macros()
+    statement = _statement_at(Path(error.file), error.line)
+    is_launch_in_cpp = error.cause == _AT_A_LAUNCH and "<<<" in without_comments(statement)
+    if is_launch_in_cpp or _PUNCTUATION.search(error.cause) or _NO_SUCH_MEMBER.search(error.cause):
+        return _BothBuilds(preprocessor, root).have_the_same_macros(statement)
+    if _UNKNOWN_NAME.search(error.cause) or _UNQUALIFIED_NAME.search(error.cause):
+        builds = _BothBuilds(preprocessor, root)
+        return builds.have_the_same_macros() and builds.agree_on_the_name(error.cause, statement)
     return False
 
 
-def _failed_command(output: str, toolchain: Toolchain, folder: Path) -> list[str]:
-    """Asks ninja for the command that failed first."""
-    target = next(re.finditer(r"^FAILED: (?:\[code=\d+\] )?(\S+)", output, re.MULTILINE))[1]
-    listing = [toolchain.ninja.path, "-C", folder / "output", "-t", "commands", "-s", target]
-    return shlex.split(subprocess.check_output(listing, text=True, timeout=_WITHIN_S))
+def _stock_stops_at(error: CompilerError, preprocessor: Preprocessor) -> bool:
+    """Says whether the preprocessor has that first error with torch's own headers too."""
+    try:
+        preprocessor.run(stock=True)
+    except subprocess.CalledProcessError as failure:
+        first = first_error(failure.stderr.decode(errors="replace"))
+        return bool(first and (first.file, first.cause) == (error.file, error.cause))
+    return False
 
 
-def _preprocessed(command: list[str], folder: Path, first_headers: Sequence[Path]) -> _Supplied:
-    """Runs only the preprocessor of a compiler's command, with some folders of headers before the thin ones."""
-    result = folder / "preprocessed.txt"
-    keeps_macros = ["-Xcompiler", "-dD"] if command[command.index("-c") + 1].endswith(".cu") else ["-dD"]
-    changed = ["-E" if word == "-c" else word for word in command]
-    changed[changed.index("-o") + 1] = str(result)
-    changed += [*keeps_macros, *(f"-I{path}" for path in first_headers)]
-    subprocess.run(changed, cwd=folder / "output", capture_output=True, timeout=_WITHIN_S, check=True)
-    _, *pieces = _FILE_MARK.split(result.read_text(errors="replace"))
-    own = f"{folder / 'root'}/"
-    text = "".join(piece for file, piece in zip(pieces[::2], pieces[1::2], strict=True) if not file.startswith(own))
-    return _Supplied(text, dict(_DEFINITION.findall(text)))
+def _name_in(pattern: re.Pattern[str], cause: str) -> str:
+    found = pattern.search(cause)
+    return found[found.lastindex or 0] if found else ""
 
 
 def _statement_at(file: Path, line: int) -> str:

@@ -15,12 +15,30 @@ TYPOS = {
     "a member": "int f(torch::Tensor x) { return x.szie(0); }",
     "a header": "#include <no_such_library/gemm.h>",
     "a quote": 'const char* f() { return "open; }',
+    "a name that torch uses for its parameters": (
+        "int f(torch::Tensor x) {\n  TORCH_CHECK(x.dim() == 1);\n  return x.size(0) * kernel_size;\n}"
+    ),
+    "a name inside a dispatch": (
+        'void f(at::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "f", [&] { scalar_t y = padding; }); }'
+    ),
+    "a function that is bound and not declared": (
+        'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", torch::wrap_pybind_function(forward)); }'
+    ),
     "a brace": "int f(int n) {\n  if (n) {\n    return 1;\n  return 0;\n}",
 }
 KERNEL_ERRORS = {
     "a fourth index": "__global__ void k(int* out) { out[blockIdx.w] = 1; }",
     "a member of a vector": "__global__ void k(float2* out) { out->z = 1; }",
     "a pointer as a tensor": "__global__ void k(const float* __restrict__ x, int* out) { *out = x.numel(); }",
+    "a variable declared twice": "__global__ void k(int* out) { int groups = 1; int groups = 2; *out = groups; }",
+    "too much shared memory": (
+        "__global__ void k(int* out) { __shared__ int all[20000]; all[*out] = 1; __syncthreads(); *out = all[5]; }"
+    ),
+}
+HOST_ERRORS = {
+    "a second module": "PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}\nPYBIND11_MODULE(TORCH_EXTENSION_NAME, m) {}",
+    "a launch": "void k(int);\nvoid f() { k<<<1, 1>>>(0); }",
+    "a function with the module's name": 'PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("typo", &typo); }',
 }
 # Torch's own headers compile each of these.
 GAPS = {
@@ -31,6 +49,15 @@ GAPS = {
     "a function of the C library": "int f() { return getpagesize(); }",
     "a function that lookup finds by its argument": (
         "namespace at { int rows_of(const Tensor& x) { return x.size(0); } } int f(at::Tensor x) { return rows_of(x); }"
+    ),
+    "a call that lookup resolves by its argument": "auto f(at::Tensor x) { return _shape_as_tensor(x); }",
+    "such a call in a macro": "#define CALL(f, x) f(x)\nauto f(at::Tensor x) { return CALL(_shape_as_tensor, x); }",
+    "a global variable": "auto f() { return environ; }",
+    "a name from a namespace in use": "using namespace at;\nauto f() { return kMeta; }",
+    "a name from a namespace that it opens": "namespace std { auto f() { return defer_lock; } }",
+    "a member of a base class": "struct Mine : at::Tensor { bool f() { return bool(impl_); } };",
+    "a name that only torch's macro declares": (
+        'void f(at::Tensor x) { AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "f", [&] { return the_type; }); }'
     ),
     "a macro inside a statement": 'const char* f() { return "%" PRId64; }',
     "a macro that declares a name": 'int f() { RECORD_FUNCTION("f", {}); return guard.isActive(); }',
@@ -55,8 +82,17 @@ def test_a_typo_is_proven(builds, source, suffix):
 
 @pytest.mark.skipif(not find_nvcc(), reason="needs nvcc")
 @pytest.mark.parametrize("source", KERNEL_ERRORS.values(), ids=KERNEL_ERRORS)
-def test_a_member_that_a_plain_type_lacks_is_proven(builds, source):
+def test_an_error_in_a_kernel_is_proven(builds, source):
     assert is_proven(reply := thin_reply(builds, source, "cu")), first_error(reply.output)
+
+
+@pytest.mark.parametrize("source", HOST_ERRORS.values(), ids=HOST_ERRORS)
+def test_an_error_in_the_host_code_is_proven(builds, source):
+    assert is_proven(reply := thin_reply(builds, source, "cpp")), first_error(reply.output)
+
+
+def test_a_proven_error_calls_a_tensor_by_torchs_name(builds):
+    assert "'class at::Tensor'" in first_error(thin_reply(builds, TYPOS["a member"], "cpp").output).cause
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
