@@ -102,8 +102,7 @@ class Runners:
         for client in (self.reference, self.entry):
             if not client.has_ended:
                 client.renew_time_limit(limits.reference_step_limit_s(self.context.job))
-                for area in list(client.arena.segments):
-                    client.drop(area)
+                client.drop_all()
                 client.tidy()
 
 

@@ -34,8 +34,7 @@ def _shrink(reference: Reference) -> bool:
     if not device.opens_slowly or (is_small and not reference.replica_count):
         return is_small
     reference.renew_time_limit()
-    for area in list(client.arena.segments):
-        client.drop(area)
+    client.drop_all()
     unloaded = client.request(Unload(), Unloaded)
     client.exported.clear()
     return unloaded.memory_held <= device.batch_bytes

@@ -188,6 +188,11 @@ class RunnerClient:
         finally:
             os.close(descriptor)
 
+    def drop_all(self) -> None:
+        """Drops every area of its arena."""
+        for area in list(self.arena.segments):
+            self.drop(area)
+
     def drop(self, area: Area) -> None:
         if self.arena.segments[area]:
             self.request(Drop(area), Done)
