@@ -20,7 +20,7 @@ _ERROR = re.compile(r"\b(?:fatal |catastrophic )?error(?: #[\w-]+)?\s*: (.+)")
 _AT_THE_END = re.compile(r"^At end of source: (error: .+)\n+(/[^:(]+\(\d+\)): note .*", re.MULTILINE)
 _INSTANTIATED_AT = re.compile(r"at line (\d+) of (/\S+)")
 _UNPLACED = re.compile(r"\b(?:fatal|error)\s*:|undefined reference|multiple definition|cannot find|: not found")
-_OF_A_LATER_STEP = re.compile(
+_PTXAS_OR_LINKER_ERROR = re.compile(
     r"^ptxas error|undefined reference to|multiple definition of|cannot find -l", re.MULTILINE
 )
 _BY_CHANCE = re.compile(r"out of memory|internal compiler error|Killed")
@@ -46,7 +46,7 @@ def first_error(output: str) -> CompilerError | None:
 
 def would_recur(output: str) -> bool:
     """Says whether a build failed on its sources or flags, so that trying it again is of no use."""
-    return bool(first_error(output) or _OF_A_LATER_STEP.search(output)) and not _BY_CHANCE.search(output)
+    return bool(first_error(output) or _PTXAS_OR_LINKER_ERROR.search(output)) and not _BY_CHANCE.search(output)
 
 
 def _error_in(line: str) -> CompilerError | None:

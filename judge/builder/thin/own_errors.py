@@ -37,7 +37,7 @@ _UNQUALIFIED_NAME = re.compile(
 )
 _MISSING_HEADER = re.compile(r"^\S+: No such file or directory$")
 _SECOND_MODULE = re.compile(r"^redefinition of 'void\* PyInit_\w+\(\)'$")
-_AT_A_LAUNCH = "expected primary-expression before '<' token"
+_LAUNCH_IN_CPP = "expected primary-expression before '<' token"
 _TOO_MUCH_SHARED_MEMORY = re.compile(r"^ptxas error +: Entry function '\w+' uses too much shared data", re.MULTILINE)
 # Argument-dependent lookup finds a function there only for torch's own types.
 _IN_TORCHS_NAMESPACE = re.compile(r"\bnamespace\s+(at|c10|torch|caffe2|pybind11)\b[\w:\s]*\{")
@@ -93,7 +93,7 @@ def _is_own(output: str, toolchain: Toolchain, folder: Path) -> bool:
     if _SECOND_MODULE.search(error.cause):
         return _BothBuilds(preprocessor, root).have_the_same_macros()
     statement = _statement_at(Path(error.file), error.line)
-    is_launch_in_cpp = error.cause == _AT_A_LAUNCH and "<<<" in without_comments(statement)
+    is_launch_in_cpp = error.cause == _LAUNCH_IN_CPP and "<<<" in without_comments(statement)
     if is_launch_in_cpp or _PUNCTUATION.search(error.cause) or _NO_SUCH_MEMBER.search(error.cause):
         return _BothBuilds(preprocessor, root).have_the_same_macros(statement)
     if _UNKNOWN_NAME.search(error.cause) or _UNQUALIFIED_NAME.search(error.cause):

@@ -47,11 +47,15 @@ class Preprocessed:
 
 class Preprocessor:
     def __init__(self, output: str, toolchain: Toolchain, folder: Path) -> None:
-        """Takes the command that failed first in `output`, which is ninja's for the build in `folder`."""
-        target = next(re.finditer(r"^FAILED: (?:\[code=\d+\] )?(\S+)", output, re.MULTILINE))[1]
-        listing = [toolchain.ninja.path, "-C", folder / "output", "-t", "commands", "-s", target]
-        self._command = shlex.split(subprocess.check_output(listing, text=True, timeout=_WITHIN_S))
-        self._folder = folder
+        """`output` is ninja's, for the failed build in `folder`."""
+        self._output, self._toolchain, self._folder = output, toolchain, folder
+
+    @cached_property
+    def _command(self) -> list[str]:
+        """The command that failed first. Ninja is asked only for an error that may be proven."""
+        target = next(re.finditer(r"^FAILED: (?:\[code=\d+\] )?(\S+)", self._output, re.MULTILINE))[1]
+        listing = [self._toolchain.ninja.path, "-C", self._folder / "output", "-t", "commands", "-s", target]
+        return shlex.split(subprocess.check_output(listing, text=True, timeout=_WITHIN_S))
 
     def run(self, stock: bool) -> Preprocessed:
         """Raises CalledProcessError, with the compiler's output, if the preprocessor fails."""
