@@ -87,16 +87,18 @@ class FloatBounds(Bounds):
         squares, counted, *for_factor = sums.tolist()
         squares -= min(off, math.floor(self.tolerance.share * total)) * min(ceiling, self._limit) ** 2
         rms = math.sqrt(max(squares, 0) / max(counted, 1))
-        overall = rms / (most_rms * (1 + _RMS_OF_FEW / self._rms / math.sqrt(max(counted, 1))))
+        rms_limit = most_rms * (1 + _RMS_OF_FEW / self._rms / math.sqrt(max(counted, 1)))
+        # A lone value's error is also the rms, whose limit is the lower one.
+        limit = rms_limit if total == 1 else self._limit
         # The part of the error that is not counted in units is allowed on top.
-        allowed = self._limit * unit + max(error - largest * unit, 0) if math.isfinite(error + unit) else 0.0
+        allowed = limit * unit + max(error - largest * unit, 0) if math.isfinite(error + unit) else 0.0
         return Comparison(
             total,
             off,
             misplaced,
-            max(overall, self._factor_share(*for_factor)),
+            max(rms / rms_limit, self._factor_share(*for_factor)),
             self._start_of(worst_block) + worst,
-            largest / self._limit,
+            largest / limit,
             error,
             allowed,
         )

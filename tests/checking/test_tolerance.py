@@ -160,6 +160,22 @@ def test_a_sum_near_zero_is_allowed_the_error_of_its_terms():
     assert rule.mismatch(lambda x: x.sum() + 1, [x])
 
 
+@pytest.mark.parametrize("tolerance", [{}, {"relative": 1e-3}])
+@pytest.mark.parametrize("dtype", RELATIVE)
+def test_one_number_is_told_the_bound_that_decides_its_verdict(dtype, tolerance):
+    x = torch.randn(2**12).to(dtype)
+
+    def judged(error):
+        rule = Rule(torch.sum, **tolerance)
+        return rule.mismatch(lambda x: x.sum() + error, [x]), rule.checker.worst
+
+    allowed = float(re.search("allowed ±(.+)", judged(100)[0])[1])
+    assert f"allowed ±{allowed:.2g}" in judged(1.3 * allowed)[0]
+    said, worst = judged(0.7 * allowed)
+    assert said is None
+    assert worst.error <= worst.allowed < 1.5 * allowed  # Passing takes fewer runs, which measure it less exactly.
+
+
 def test_a_reference_that_tests_its_labels_for_equality_stays_strict():
     rule = Rule(lambda x, labels: torch.where(labels == 1, x, -x))
     assert rule.mismatch(lambda x, labels: x, [torch.randn(4096), torch.randint(2, (4096,)).float()])
