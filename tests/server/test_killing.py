@@ -1,6 +1,7 @@
 """What a server has acknowledged survives `kill -9`."""
 
 import json
+import re
 
 import pytest
 from serving import Server, entry_text, make_contest, order
@@ -12,24 +13,36 @@ pytest.importorskip("fastapi")
 @pytest.mark.slow
 def test_each_of_fifty_queued_entries_gets_exactly_one_result(tmp_path):
     server = Server(make_contest(tmp_path / "course"))
-    results = server.root / "leaderboard/results"
-    orders = [
-        order(entry_text("x" if number % 10 else "2 * x + 1", f"# {number}"), publish=True) for number in range(53)
-    ]
+    sent = {}
+
+    def published():
+        return {file.stem: file.read_bytes() for file in server.root.glob("leaderboard/results/*.json")}
+
+    def send_another():
+        entry = order(entry_text("x" if len(sent) % 10 else "2 * x + 1", f"# {len(sent)}"), publish=True)
+        sent[server.send(token, entry).json["id"]] = entry
+
     with server:
-        token = server.token("busy")
-        sent = [server.send(token, each).json["id"] for each in orders]
-        wait_until(lambda: any(results.glob("*.json")))
+        token = server.token("busy", trusted=True)  # Others may send only 60 a minute.
+        send_another()
+        wait_until(published)
+        while len(sent) - len(published()) < 55:
+            send_another()
         server.process.kill()
-        early = {file: file.read_bytes() for file in results.glob("*.json")}
+    early = published()
     assert len(sent) - len(early) >= 50
     with server:
-        assert server.send(token, orders[-1]).json["id"] == sent[-1]
+        *_, last = sent
+        assert server.send(token, sent[last]).json["id"] == last
         newcomer = server.token("newcomer")
-        server.finished(newcomer, server.send(newcomer, order(timing="quick")).json["id"])
-        assert len(list(results.glob("*.json"))) < 20
-        told = [server.finished(token, identifier)["result"] for identifier in sent]
-    assert sorted(file.stem for file in results.glob("*.json")) == sorted(sent)
-    assert told == [json.loads((results / f"{identifier}.json").read_text()) for identifier in sent]
-    assert [each["verdict"] for each in told] == ["wrong_answer" if number % 10 else "accepted" for number in range(53)]
-    assert all(file.read_bytes() == content for file, content in early.items())
+        trial = server.send(newcomer, order(timing="quick")).json["id"]
+        # The queue moves from the server's start, so only what ends from here on has kept the newcomer waiting.
+        waiting = sent.keys() - published().keys()
+        assert server.finished(newcomer, trial)["result"]["verdict"] == "accepted"
+        told = {identifier: server.finished(token, identifier)["result"] for identifier in sent}
+    ended = re.findall(r"(\S+)  (?:busy|newcomer)  ", server.log.read_text())
+    assert len(waiting.intersection(ended[: ended.index(trial)])) < 10
+    assert told == {identifier: json.loads(content) for identifier, content in published().items()}
+    verdicts = ["wrong_answer" if number % 10 else "accepted" for number in range(len(sent))]
+    assert [each["verdict"] for each in told.values()] == verdicts
+    assert early.items() <= published().items()
